@@ -1,0 +1,7 @@
+# 70,000 garments in MNIST's format (download).
+_target_: dlzoo.data.fashion_mnist
+has: [images, targets, classes]
+val_size: 5000
+mirrors:
+  - https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion
+  - http://fashion-mnist.s3-website.eu-central-1.amazonaws.com

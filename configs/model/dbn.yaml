@@ -1,0 +1,12 @@
+# @package _global_
+# Deep belief net: a stack of RBMs, fine-tuned to predict.
+defaults: [/trainer: greedy, _self_]
+
+model:
+  _target_: dlzoo.models.DBN
+  trainers: [greedy, backprop]
+  needs: [targets]
+  hidden: [500, 500, 2000]  # Hinton, Osindero & Teh 2006
+  init_std: 0.01
+  input_dropout: 0
+  dropout: 0

@@ -1,0 +1,13 @@
+# @package _global_
+model:
+  hidden: [128, 128, 256]  # for 64 pixels and 1,221 examples
+  input_dropout: 0.1
+trainer:
+  pretrain:
+    epochs: 30
+    batch_size: 20
+  finetune:
+    epochs: 60
+    batch_size: 64
+    lr: 0.01
+    label_smoothing: 0.1

@@ -1,0 +1,14 @@
+# What every stage of training takes.
+epochs: auto  # about 2,000 updates, within 10 to 200 epochs; 0 skips the stage
+batch_size: 100
+lr: auto  # 0.1 for a binary RBM, else 0.001
+optimizer:
+  _target_: torch.optim.SGD
+schedule: linear  # down to 0; or cosine, constant, or a torch scheduler
+warmup: 0  # share of the updates over which the rate rises from 0
+momentum: 0.9  # Adam's first beta too
+initial_momentum: 0.5
+initial_momentum_epochs: 0
+weight_decay: 0  # of weights, never of biases
+clip: null  # the largest gradient norm
+patience: null  # stop after this many epochs with no better validation score, and keep the best

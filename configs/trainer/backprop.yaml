@@ -1,0 +1,10 @@
+# Backpropagation through the whole network.
+defaults: [_stage, _self_]
+
+batch_size: 128
+lr: 0.002
+optimizer:
+  _target_: torch.optim.AdamW
+warmup: 0.03
+weight_decay: 0.01
+label_smoothing: 0

@@ -1,0 +1,1 @@
+"""Settings: composed by Hydra, checked against a schema, all without importing torch."""

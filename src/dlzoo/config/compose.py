@@ -1,0 +1,108 @@
+"""From overrides to a checked config."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from dlzoo.config import schema
+from dlzoo.config.catalog import BUILT_IN, GROUPS, Catalog
+from dlzoo.config.overrides import PATH_KEYS, for_hydra, path_value, read_options, split
+from dlzoo.config.pairings import check_pairing
+from dlzoo.errors import DlzooError, unknown
+
+
+@dataclass(frozen=True)
+class Resume:
+    """A run to continue, with the only settings that may change on the way."""
+
+    folder: str
+    changes: dict[str, str]
+
+
+def read_request(words: Sequence[str], config_dir: str | Path | None) -> schema.Config | Resume:
+    keys = [split(word)[0] for word in words]
+    if "resume" not in keys:
+        return compose(words, config_dir)
+    changeable = ("device", "data_dir")
+    if fixed := [key for key in keys if key not in ("resume", *changeable)]:
+        raise DlzooError(
+            f"A resumed run keeps its settings, so leave out {', '.join(fixed)}. "
+            "To train on from its weights with other settings, use init_from=RUN."
+        )
+    options = read_options(words, ["resume"], changeable)
+    return Resume(options.pop("resume"), options)
+
+
+def compose(words: Sequence[str], config_dir: str | Path | None = None) -> schema.Config:
+    """Later wins: the groups' defaults, recipes, the experiment, then `words`."""
+    catalog = Catalog(config_dir)
+    groups, settings, paths = [], [], {}
+    for word in words:
+        key, value = split(word)
+        if key in PATH_KEYS:
+            paths[key] = path_value(key, value)
+        elif key in GROUPS:
+            choice = for_hydra(f"{key}={value}")
+            if value != "null" or key not in ("recipe", "experiment"):
+                catalog.require(key, value)
+            groups.append(choice)
+        else:
+            settings.append(for_hydra(word))
+
+    try:
+        values = _run_hydra(groups + settings, catalog)
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        raise _explain(error, groups, catalog) from None
+    config = schema.check(values | paths)
+    check_pairing(config, catalog)
+    return config
+
+
+def _run_hydra(overrides: list[str], catalog: Catalog) -> dict[str, Any]:
+    if catalog.own is not None:
+        overrides = [*overrides, f"hydra.searchpath=['file://{catalog.own.as_posix()}']"]
+    # The caller may be a Hydra application too: put its state back afterwards.
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
+            composed = hydra.compose("config", overrides, return_hydra_config=True)
+    finally:
+        GlobalHydra.instance().hydra = callers
+
+    choices = composed.hydra.runtime.choices
+    own_keys = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
+    values = cast(dict[str, Any], OmegaConf.to_container(own_keys, resolve=True))
+    for group in ("model", "dataset", "trainer"):
+        values[group] = {"name": choices[group]} | values.get(group, {})
+    pairing = "{model}_{dataset}_{trainer}".format_map(choices)
+    wanted = {
+        "recipe/any": "{model}_{trainer}".format_map(choices),
+        "recipe": pairing if "$" in (choices["recipe"] or "") else choices["recipe"],
+    }
+    recipes = [f"{group}/{name}" for group, name in wanted.items() if name in catalog.files(group)]
+    return values | {"experiment": choices["experiment"], "recipes": recipes}
+
+
+def _explain(error: Exception, groups: list[str], catalog: Catalog) -> DlzooError:
+    if "${trainer}" in str(error):
+        return DlzooError(
+            "A model's config must name its trainer. Begin the file with these lines:\n"
+            "  # @package _global_\n  defaults: [/trainer: backprop, _self_]"
+        )
+    if not (misspelt := re.match(r"Could not override '(.+?)'\.\nTo append", str(error))):
+        return DlzooError(str(error).split("\n\nConfig search path")[0])
+    key, known = misspelt[1], [*schema.dotted_keys(_run_hydra(groups, catalog)), "resume"]
+    if elsewhere := [k for k in known if k.split(".")[-1] == key.split(".")[-1]]:
+        return DlzooError(f"There is no setting '{key}' here. Use {' or '.join(elsewhere)}.")
+    section = key.rpartition(".")[0]
+    return unknown("setting", key, [k for k in known if k.rpartition(".")[0] == section] or known)

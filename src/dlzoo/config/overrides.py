@@ -1,0 +1,84 @@
+"""KEY=VALUE words as people type them, on their way to Hydra's grammar."""
+
+import itertools
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException
+
+from dlzoo.errors import DlzooError, unknown
+
+# Paths bypass the grammar, which refuses accents, Chinese, `~`, `=`, brackets and more.
+PATH_KEYS = ("output_dir", "data_dir", "init_from", "resume", "run", "input", "output")
+
+
+def split(word: str) -> tuple[str, str]:
+    key, equals, value = word.partition("=")
+    if not equals and not word.startswith("~"):
+        raise DlzooError(f"'{word}' is not a setting. Write KEY=VALUE, such as model=dbn.")
+    return key.lstrip("+"), value
+
+
+def path_value(key: str, value: str) -> str | None:
+    if not value:
+        raise DlzooError(f"{key}= is empty. Give a path.")
+    if len(value) > 2 and value[0] == value[-1] and value[0] in "'\"":  # quoted for Hydra, by habit
+        value = value[1:-1]
+    return None if value == "null" else str(Path(value).expanduser().absolute())
+
+
+def read_options(
+    words: Sequence[str], required: Collection[str], optional: Collection[str]
+) -> dict[str, str]:
+    """The settings of a command that has no config files."""
+    options = {}
+    for key, text in map(split, words):
+        if key not in (*required, *optional):
+            raise unknown("setting", key, (*required, *optional))
+        if (value := path_value(key, text) if key in PATH_KEYS else text) is not None:
+            options[key] = value
+    if missing := [key for key in required if key not in options]:
+        raise DlzooError(f"Add {' and '.join(f'{key}=PATH' for key in missing)}.")
+    return options
+
+
+def parse(word: str) -> Override:
+    try:
+        return OverridesParser.create().parse_override(word)
+    except HydraException:
+        raise DlzooError(
+            f"Can't read '{word}'. Write a list as [1,2], and put other text in quotes: KEY='text'."
+        ) from None
+
+
+def for_hydra(word: str) -> str:
+    """Spell out the short forms of optimizers and schedules, whose arguments are open-ended."""
+    if parse(word).is_sweep_override():
+        raise DlzooError(
+            f"{word} gives several values. Write a list as [1,2], or add -m to run each in turn."
+        )
+    key, value = split(word)
+    *parents, name = key.split(".")
+    if key.startswith("~") or value.startswith("{"):
+        return word
+    if name == "optimizer" or (
+        name == "schedule" and value not in ("constant", "linear", "cosine")
+    ):
+        module = "torch.optim" if name == "optimizer" else "torch.optim.lr_scheduler"
+        return f"++{key}._target_={value if '.' in value else f'{module}.{value}'}"
+    return f"++{key}={value}" if {"optimizer", "schedule"} & set(parents) else word
+
+
+def grid(words: Sequence[str]) -> list[list[str]]:
+    """One list of overrides for each combination of a sweep's values."""
+
+    def choices(word: str) -> list[str]:
+        if split(word)[0] in PATH_KEYS or not (override := parse(word)).is_sweep_override():
+            return [word]
+        if not override.is_discrete_sweep():
+            raise DlzooError(f"{word} has no end of values. List them, as in seed=0,1,2.")
+        return [f"{override.get_key_element()}={v}" for v in override.sweep_string_iterator()]
+
+    return [list(job) for job in itertools.product(*map(choices, words))]

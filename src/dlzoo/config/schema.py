@@ -1,0 +1,173 @@
+"""What every setting may be. The values and their reasons are in configs/."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from dlzoo.errors import DlzooError, unknown
+
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+Sizes = Annotated[
+    list[PositiveInt], BeforeValidator(lambda sizes: [sizes] if isinstance(sizes, int) else sizes)
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Target(Section):
+    """A class or function by its dotted name; all other keys are its arguments."""
+
+    model_config = ConfigDict(extra="allow")
+    target: str = Field(alias="_target_")
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        bookkeeping = {"target", "name", "trainers", "needs", "has"}
+        return self.model_dump(exclude=bookkeeping, exclude_unset=True)
+
+
+class Model(Target):
+    name: str
+    trainers: list[str] = ["backprop"]
+    needs: list[str] = ["targets"]
+    # Arguments that many models share are checked here, which is quicker than importing the model.
+    hidden: Sizes | None = None
+    dropout: Fraction = 0
+    input_dropout: Fraction = 0
+    init_std: PositiveFloat = 1
+
+
+class Dataset(Target):
+    name: str
+    has: list[str]
+    val_size: NonNegativeInt | Fraction
+
+
+class Augment(Section):
+    shift: NonNegativeFloat
+    rotate: NonNegativeFloat
+    scale: Fraction
+    squeeze: Fraction
+    shear: NonNegativeFloat
+    elastic: NonNegativeFloat
+    elastic_sigma: PositiveFloat
+    interpolation: Literal["bilinear", "nearest"]
+
+    @property
+    def active(self) -> bool:
+        return any((self.shift, self.rotate, self.scale, self.squeeze, self.shear, self.elastic))
+
+
+class StageSettings(Section):
+    epochs: NonNegativeInt | Literal["auto"]
+    batch_size: PositiveInt
+    lr: PositiveFloat | Literal["auto"]
+    optimizer: Target
+    schedule: Literal["constant", "linear", "cosine"] | Target
+    warmup: Fraction
+    momentum: Fraction
+    initial_momentum: Fraction
+    initial_momentum_epochs: NonNegativeInt
+    weight_decay: NonNegativeFloat
+    clip: PositiveFloat | None
+    patience: PositiveInt | None
+
+
+class BackpropSettings(StageSettings):
+    label_smoothing: Fraction
+
+
+class ContrastiveSettings(StageSettings):
+    gibbs_steps: PositiveInt
+    persistent: bool
+
+
+class PretrainSettings(ContrastiveSettings):
+    code_lr: PositiveFloat
+
+
+class BackpropTrainer(BackpropSettings):
+    name: Literal["backprop"]
+
+
+class ContrastiveTrainer(ContrastiveSettings):
+    name: Literal["contrastive"]
+
+
+class PerceptronTrainer(StageSettings):
+    name: Literal["perceptron"]
+
+
+class GreedyTrainer(Section):
+    name: Literal["greedy"]
+    pretrain: PretrainSettings
+    finetune: BackpropSettings
+
+
+Trainer = BackpropTrainer | ContrastiveTrainer | GreedyTrainer | PerceptronTrainer
+
+
+class Config(Section):
+    model: Model
+    dataset: Dataset
+    trainer: Trainer = Field(discriminator="name")
+    augment: Augment
+    seed: NonNegativeInt
+    device: str
+    precision: Literal["auto", "float32", "bfloat16"]
+    output_dir: str | None
+    data_dir: str | None
+    init_from: str | None
+    experiment: str | None
+    recipes: list[str]
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.model_dump(by_alias=True, exclude_unset=True)
+
+
+def check(values: dict[str, Any]) -> Config:
+    """The typed config, or an error about the first setting that is wrong."""
+    try:
+        return Config.model_validate(values)
+    except ValidationError as error:
+        problems = error.errors()
+    key = _key(values, problems[0]["loc"])
+    if problems[0]["type"] == "extra_forbidden":
+        raise unknown("setting", key, set(dotted_keys(values)) - {key})
+    if problems[0]["type"] == "missing":
+        raise DlzooError(f"{key}.{problems[0]['loc'][-1]} is missing: set it.".lstrip("."))
+    # A setting that takes several types has one complaint for each.
+    wishes = [p["msg"] for p in problems if _key(values, p["loc"]) == key]
+    wish = ", or ".join(dict.fromkeys(w.removeprefix("Input should be ") for w in wishes))
+    raise DlzooError(f"{key} should be {wish}, not {problems[0]['input']!r}.")
+
+
+def dotted_keys(values: dict[str, Any], prefix: str = "") -> list[str]:
+    keys = []
+    for name, value in values.items():
+        keys.append(f"{prefix}{name}")
+        if isinstance(value, dict):
+            keys += dotted_keys(value, f"{prefix}{name}.")
+    return keys
+
+
+def _key(values: Any, location: tuple[int | str, ...]) -> str:
+    """The dotted key at a pydantic location, which also lists the union members that it tried."""
+    names = []
+    for name in location:
+        if isinstance(values, dict) and name in values:
+            names.append(str(name))
+            values = values[name]
+    return ".".join(names)

@@ -1,0 +1,73 @@
+"""Finding and calling the code that a config names by `_target_`."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from dlzoo.config.schema import Config, Target
+from dlzoo.errors import DlzooError, unknown
+
+# The module whose public names a stored run may use for each kind of setting.
+HOMES = {
+    "model": "dlzoo.models",
+    "dataset": "dlzoo.data",
+    "optimizer": "torch.optim",
+    "schedule": "torch.optim.lr_scheduler",
+}
+
+
+def locate(section: Target, kind: str) -> Callable[..., Any]:
+    module, _, name = section.target.rpartition(".")
+    if module == HOMES[kind]:
+        home = pkgutil.resolve_name(module)
+        offered = {n.lower(): getattr(home, n) for n in home.__all__ if callable(getattr(home, n))}
+        if name.lower() not in offered:
+            raise unknown(kind, name, [found.__name__ for found in offered.values()])
+        return offered[name.lower()]
+    try:
+        return pkgutil.resolve_name(section.target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise DlzooError(
+            f"Can't import the {kind} {section.target}: {error}. "
+            "Check the name, and that its folder is the current one or on PYTHONPATH."
+        ) from None
+
+
+def call(section: Target, kind: str, *positional: Any, **offers: Any) -> Any:
+    """Call a target with its configured arguments, and with those `offers` that it names."""
+    target = locate(section, kind)
+    parameters = inspect.signature(target).parameters
+    open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    for name in section.arguments:
+        if name not in parameters and not open_ended:
+            raise unknown(f"{kind} setting", name, parameters)
+    arguments = {name: offers[name] for name in offers if name in parameters} | section.arguments
+    try:
+        inspect.signature(target).bind(*positional, **arguments)
+    except TypeError as error:
+        raise DlzooError(f"The {kind} {section.target} is {error}. Set it.") from None
+    try:
+        return target(*positional, **arguments)
+    except (TypeError, ValueError) as error:
+        if isinstance(error, DlzooError) or not section.target.startswith(HOMES[kind]):
+            raise  # in the user's own code, the traceback is the help
+        raise DlzooError(f"The {kind} {section.target} refuses its settings: {error}") from None
+
+
+def refuse_foreign_code(config: Config) -> None:
+    """A run folder may come from anyone, so opening it must not import what it likes."""
+    for kind, target in _targets(config.as_dict()):
+        if target.rpartition(".")[0] != HOMES.get(kind):
+            raise DlzooError(
+                f"This run needs {target}, which is not part of dlzoo, and importing it runs its "
+                "code. If you trust the run, pass --trust (in Python, trust=True)."
+            )
+
+
+def _targets(values: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            if "_target_" in value:
+                yield key, str(value["_target_"])
+            yield from _targets(value)

@@ -1,0 +1,92 @@
+"""Getting a data set's files: from the data folder if they are there, else from its mirrors."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+from urllib.request import urlopen
+
+import platformdirs
+from filelock import FileLock
+
+from dlzoo.errors import DlzooError
+from dlzoo.runtime.files import write_bytes
+
+log = logging.getLogger(__name__)
+TIMEOUT_SECONDS = 8
+
+
+@dataclass(frozen=True)
+class Source:
+    """One published file.
+
+    Attributes:
+        urls: mirrors, tried in order.
+        unpack: from the file's bytes to its content, which is the same however it was packed.
+        sha256: of that content.
+    """
+
+    name: str
+    urls: Sequence[str]
+    unpack: Callable[[bytes], bytes]
+    sha256: str
+
+    def content(self, packed: bytes) -> bytes | None:
+        """The content, or None if these bytes are not this file."""
+        try:
+            content = self.unpack(packed)
+        except Exception:  # each format has its own errors for damaged bytes
+            return None
+        return content if hashlib.sha256(content).hexdigest() == self.sha256 else None
+
+
+def data_folder(data_dir: str | None) -> Path:
+    root = data_dir or os.environ.get("DLZOO_DATA") or platformdirs.user_cache_dir("dlzoo")
+    return Path(root).expanduser().absolute()
+
+
+def fetch(folder: Path, sources: Sequence[Source]) -> list[bytes]:
+    """The verified content of each source. Nothing is written if all are in `folder` already."""
+    try:
+        if not all((folder / source.name).exists() for source in sources):
+            folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder / ".lock"):
+                for source in sources:
+                    if not (folder / source.name).exists():
+                        write_bytes(folder / source.name, _download(source))
+    except OSError as error:
+        missing = [source for source in sources if not (folder / source.name).exists()]
+        wanted = "".join(f"\n  {source.name}  from {source.urls[0]}" for source in missing)
+        raise DlzooError(
+            f"Can't download the data: {error}\nPut these files in {folder}:{wanted}\n"
+            "Or set data_dir to another folder. dataset=digits needs no download."
+        ) from None
+    return [_read(folder / source.name, source) for source in sources]
+
+
+def _download(source: Source) -> bytes:
+    failures = []
+    for url in source.urls:
+        log.info("Downloading %s", url)
+        try:
+            with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
+                packed = response.read()
+        except (OSError, HTTPException) as error:
+            failures.append(f"{url}: {error}")
+            continue
+        if source.content(packed) is not None:
+            return packed
+        failures.append(f"{url}: wrong checksum")
+    raise ConnectionError("no mirror delivered it.\n  " + "\n  ".join(failures))
+
+
+def _read(path: Path, source: Source) -> bytes:
+    if (content := source.content(path.read_bytes())) is None:
+        raise DlzooError(
+            f"{path} is damaged, or holds other data: its checksum is wrong. "
+            f"Move it away so that it is downloaded again, or replace it with {source.urls[0]}"
+        )
+    return content

@@ -1,0 +1,108 @@
+"""What a data set's examples look like, and how they become a network's inputs and back."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from dlzoo.errors import DlzooError
+
+UnitName = Literal["binary", "gaussian", "softmax"]
+
+
+@dataclass(frozen=True)
+class Spec:
+    """Sizes the model, and is stored with the run so that it predicts without the data.
+
+    Attributes:
+        shape: of one example; (channels, height, width) for images.
+        units: the visible unit type that suits the prepared values.
+        white: for images, the stored value that means 1.
+        mean, scale: the standardisation fitted on the training split, if any.
+        classes: the labels as the data spells them, or None.
+        values: how many real numbers there are to predict, or None.
+        vocabulary: the word that each column counts, or None.
+    """
+
+    shape: tuple[int, ...]
+    units: UnitName
+    white: int = 1
+    mean: list[float] | None = None
+    scale: float = 1.0
+    classes: list[Any] | None = None
+    values: int | None = None
+    vocabulary: list[str] | None = None
+
+    @property
+    def is_image(self) -> bool:
+        return len(self.shape) == 3
+
+    @property
+    def inputs(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def outputs(self) -> int | None:
+        return len(self.classes) if self.classes else self.values
+
+    def prepare(self, stored: Tensor) -> Tensor:
+        """Stored examples as float32 network inputs."""
+        x = stored.to(torch.float32, copy=True).div_(self.white)
+        if self.mean is not None:
+            x.sub_(x.new_tensor(self.mean).view(self.shape)).div_(self.scale)
+        return x
+
+    def restore(self, x: Tensor) -> Tensor:
+        """Network values in the data's own units; images as 0 to 1."""
+        x = x.reshape(-1, *self.shape)
+        if self.mean is not None:
+            x = x * self.scale + x.new_tensor(self.mean).view(self.shape)
+        return x.clamp(0, 1) if self.is_image else x
+
+    def store(self, raw: ArrayLike) -> Tensor:
+        """A caller's examples, checked, in the shape and on the scale of the stored ones."""
+        x = as_numbers(raw)
+        layouts = [self.shape, (self.inputs,)]
+        if self.is_image and self.shape[0] == 1:
+            layouts += [self.shape[1:], (*self.shape[1:], 1)]
+        if x.shape[1:] not in layouts and x.shape not in layouts:
+            raise DlzooError(
+                f"This run takes examples of shape {' or '.join(map(str, dict.fromkeys(layouts)))}"
+                f", one to a row, but the input has shape {x.shape}."
+            )
+        x = x.reshape(-1, *self.shape)
+        if self.units == "softmax" and x.min(initial=0) < 0:
+            raise DlzooError(f"Word counts can't be negative, but the input has {x.min():g}.")
+        if self.is_image and (white := self._white_of(x)) != self.white:
+            x = x * np.float32(self.white / white)
+        return torch.from_numpy(x.astype(np.uint8 if x.dtype == np.uint8 else np.float32))
+
+    def _white_of(self, images: np.ndarray) -> int:
+        low, high = images.min(initial=0), images.max(initial=0)
+        if low >= 0 and high <= 1 and images.dtype != np.uint8:
+            return 1
+        if low >= 0 and high <= 255 and (images.dtype.kind != "f" or not (images % 1).any()):
+            return self.white if high <= self.white else 255
+        raise DlzooError(
+            "Images should be whole numbers from 0 to 255, or floats from 0 to 1, "
+            f"but the input runs from {low:g} to {high:g}. Rescale or clip it."
+        )
+
+
+def as_numbers(raw: ArrayLike) -> np.ndarray:
+    """An array of finite numbers, or an error that names the first row that has something else."""
+    try:
+        x = np.asarray(raw.detach().cpu() if isinstance(raw, Tensor) else raw)
+        x = np.atleast_1d(x if x.dtype.kind in "buif" else x.astype(np.float32))
+    except (TypeError, ValueError) as error:
+        raise DlzooError(f"The input should be an array of numbers: {error}") from None
+    if not (finite := np.isfinite(x)).all():
+        row = np.argwhere(~finite)[0, 0]
+        raise DlzooError(
+            f"Row {row} of the input has a missing or infinite value. Fill or drop it."
+        )
+    return x

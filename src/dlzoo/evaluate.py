@@ -1,0 +1,25 @@
+"""Score a run on its data set, and write RUN/evaluation.json.
+
+dlzoo evaluate run=RUN [device=auto] [data_dir=FOLDER]
+"""
+
+from collections.abc import Sequence
+
+import dlzoo
+from dlzoo.cli import make_parser, plain_errors
+from dlzoo.config.overrides import read_options
+
+
+@plain_errors()
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = make_parser("evaluate", __doc__).parse_intermixed_args(argv)
+    options = read_options(arguments.settings, ["run"], ["device", "data_dir"])
+    run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
+
+    from dlzoo.runs.console import show_metrics
+
+    show_metrics(run.evaluate(options.get("data_dir")))
+
+
+if __name__ == "__main__":
+    main()

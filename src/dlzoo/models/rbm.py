@@ -1,0 +1,44 @@
+"""The restricted Boltzmann machine (Smolensky 1986; Hinton 2002)."""
+
+from torch import Tensor
+
+from dlzoo.errors import DlzooError
+from dlzoo.models.layer import Layer
+
+
+class RBM(Layer):
+    """p(v, h) ∝ exp(-E), where E(v, h) = -v·a - h·b - v·W·h, plus the units' own energies.
+
+    W, a and b are `weight`, `visible_bias` and `hidden_bias`. `encode` is E[h | v], and `decode`
+    is E[v | h].
+    """
+
+    def __init__(
+        self,
+        inputs: int,
+        hidden: int | list[int],
+        visible_units: str = "binary",
+        hidden_units: str = "binary",
+        init_std: float = 0.01,
+    ) -> None:
+        sizes = [hidden] if isinstance(hidden, int) else hidden
+        if len(sizes) != 1:
+            raise DlzooError(
+                f"An RBM has one hidden layer, but model.hidden={sizes}. "
+                "Give one number, or use model=dbn for a stack."
+            )
+        super().__init__(inputs, sizes[0], visible_units, hidden_units, init_std)
+
+    def free_energy(self, v: Tensor) -> Tensor:
+        """The energy with the hidden units summed out, so that p(v) = exp(-F(v)) / Z.
+
+        With binary units, F(v) = -v·a - Σ_j softplus(b_j + v·W[:, j]).
+
+        Args:
+            v: (batch, visible) states.
+
+        Returns:
+            (batch,) free energies in nats.
+        """
+        summed_out = self.hidden.log_partition(self.hidden_drive(v))
+        return self.visible.own_energy(v) - v @ self.visible_bias - summed_out

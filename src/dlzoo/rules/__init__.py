@@ -1,0 +1,1 @@
+"""Learning rules. Given a batch, each fills `.grad`; the optimizer comes after."""

@@ -1,0 +1,35 @@
+"""Backpropagation (Rumelhart, Hinton & Williams 1986), by autograd."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dlzoo.models.layer import Reconstructor
+from dlzoo.rules.rule import Rule
+
+
+class Backprop(Rule):
+    def __init__(self, model: nn.Module, dtype: torch.dtype, label_smoothing: float = 0) -> None:
+        self.model, self.dtype, self.label_smoothing = model, dtype, label_smoothing
+        self.parameters = list(model.parameters())
+
+    def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
+        for parameter in self.parameters:
+            parameter.grad = None
+        with torch.enable_grad():
+            with torch.autocast(x.device.type, torch.bfloat16, self.dtype is torch.bfloat16):
+                loss = self.loss(x, y)
+            loss.backward()
+        return loss.detach()
+
+    def loss(self, x: Tensor, y: Tensor | None) -> Tensor:
+        """The mean over the batch of the cost that suits the model and its targets."""
+        outputs = self.model(x)
+        if isinstance(self.model, Reconstructor):
+            return self.model.visible.loss(outputs, x.flatten(1))
+        assert y is not None
+        if callable(own_loss := getattr(self.model, "loss", None)):
+            return own_loss(outputs, y)
+        if y.is_floating_point():
+            return F.mse_loss(outputs, y)
+        return F.cross_entropy(outputs, y, label_smoothing=self.label_smoothing)

@@ -1,0 +1,1 @@
+"""The run folder: training into it, and opening it again."""

@@ -1,0 +1,101 @@
+"""What a person sees: messages, a progress bar for each stage, and the closing figures.
+
+Everything goes through the "dlzoo" logger: raise its level above INFO for silence.
+"""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Column
+
+from dlzoo.training.stage import Stage
+
+SECONDS_BETWEEN_LINES = 5
+console = Console(markup=False, highlight=False, emoji=False)
+log = logging.getLogger("dlzoo")
+
+
+class _Screen(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        console.print(record.getMessage(), soft_wrap=True)
+
+
+log.addHandler(_Screen(logging.INFO))
+log.setLevel(log.level or logging.DEBUG)
+log.propagate = False
+
+
+@contextmanager
+def logging_to(path: Path) -> Iterator[None]:
+    """Also keep every message, and a line for every epoch, in a file."""
+    handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        handler.close()
+
+
+def spell(metric: str, value: float) -> str:
+    if metric.endswith("/error"):
+        return f"{value:.2%}"
+    return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
+
+
+def show_metrics(metrics: dict[str, float]) -> None:
+    width = max(map(len, metrics))
+    lines = (f"  {name:{width}}  {spell(name, value)}" for name, value in metrics.items())
+    log.info("\n" + "\n".join(lines) + "\n")
+
+
+class StageProgress:
+    """A bar on a terminal or in a notebook; elsewhere, a plain line every few seconds."""
+
+    def __init__(self, stage: Stage, step: int) -> None:
+        self.stage, self.first_step = stage, step
+        self.began = self.last_shown = time.monotonic()
+        live = (console.is_interactive or console.is_jupyter) and log.isEnabledFor(logging.INFO)
+        self.bar = None
+        if live:
+            self.bar = Progress(
+                TextColumn(f"{stage.name:10}"),
+                BarColumn(bar_width=None),
+                TimeRemainingColumn(compact=True, elapsed_when_finished=True),
+                TextColumn("{task.description}", table_column=Column(no_wrap=True)),
+                console=console,
+                refresh_per_second=4,
+            )
+            self.task = self.bar.add_task("", total=stage.steps, completed=step)
+            self.bar.start()
+
+    def advance(self, step: int) -> None:
+        if self.bar is not None:
+            self.bar.update(self.task, completed=step)
+
+    def end_epoch(self, row: dict[str, Any]) -> None:
+        chief = next(key for key in row if "/" in key)
+        status = f"epoch {row['epoch']}/{self.stage.epochs}  {chief} {spell(chief, row[chief])}"
+        now, step = time.monotonic(), row["epoch"] * self.stage.steps_per_epoch
+        left = (now - self.began) / (step - self.first_step) * (self.stage.steps - step)
+        line = f"{self.stage.name:10}  {status}  {timedelta(seconds=round(left))} left"
+        if self.bar is not None:
+            self.bar.update(self.task, description=status)
+            log.debug(line)
+        elif now - self.last_shown > SECONDS_BETWEEN_LINES or step == self.stage.steps:
+            self.last_shown = now
+            log.info(line)
+        else:
+            log.debug(line)
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.stop()

@@ -1,0 +1,27 @@
+"""How training went, epoch by epoch."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+History = list[dict[str, Any]]
+
+
+def learning_curves(history: History) -> Figure:
+    """Each stage's chief metric, on validation data and on a sample of the training data."""
+    stages = list(dict.fromkeys(row["stage"] for row in history))
+    figure = Figure((max(5, 2.8 * len(stages)), 3), layout="constrained")
+    for axes, stage in zip(figure.subplots(1, len(stages), squeeze=False)[0], stages, strict=True):
+        rows = [row for row in history if row["stage"] == stage]
+        metric = next(key for key in rows[0] if "/" in key).partition("/")[2]
+        for split in ("train", "val"):
+            if (key := f"{split}/{metric}") in rows[0]:
+                epochs, values = [row["epoch"] for row in rows], [row[key] for row in rows]
+                axes.plot(epochs, values, "." * (len(rows) < 30) + "-", label=split)
+        axes.set(title=stage, xlabel="epoch", ylabel=metric.replace("_", " "))
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        if metric == "error":
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.axes[-1].legend(frameon=False)
+    return figure

@@ -1,0 +1,142 @@
+"""Starting and resuming runs."""
+
+import logging
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+
+from dlzoo.config.compose import Resume
+from dlzoo.config.schema import Config
+from dlzoo.config.targets import refuse_foreign_code
+from dlzoo.errors import Diverged, DlzooError
+from dlzoo.evaluation.report import final_metrics
+from dlzoo.runs.building import build_data, build_model
+from dlzoo.runs.console import logging_to, show_metrics
+from dlzoo.runs.folder import RunFolder, read_json, reading, unique_folder, write_json
+from dlzoo.runs.recorder import Recorder
+from dlzoo.runs.run import Run
+from dlzoo.runs.weights import initialise_from, write_weights
+from dlzoo.runtime.device import choose_device
+from dlzoo.training.loop import Training
+from dlzoo.training.trainers import plan
+
+log = logging.getLogger(__name__)
+
+
+def start(config: Config) -> Run:
+    """Everything that can refuse the config does so before the folder is made."""
+    if config.output_dir:
+        RunFolder(config.output_dir).require_unused()
+    training = _prepare(config, initialise=True)
+    name = config.experiment or f"{config.model.name}-{config.dataset.name}"
+    folder = RunFolder(config.output_dir or unique_folder(name))
+    folder.path.mkdir(parents=True, exist_ok=True)
+    machine = {
+        "device": str(training.data.train.x.device),
+        "threads": torch.get_num_threads(),
+        "precision": {stage.name: stage.precision for stage in training.stages},
+    }
+    with folder.locked():
+        folder.create(config, training.data.spec, machine)
+        return _train(folder, config, training, seconds=0)
+
+
+def resume(request: Resume, trust: bool) -> Run:
+    folder = RunFolder.existing(request.folder)
+    with folder.locked():
+        if folder.metrics.exists():
+            run = Run.load(folder.path, "cpu", trust)
+            log.info("This run has finished already.")
+            _summarise(run)
+            return run
+        config = folder.read_config().model_copy(update=request.changes)
+        if not trust:
+            refuse_foreign_code(config)
+        state = folder.read_checkpoint() if folder.checkpoint.exists() else None
+        # The order of a sum, and so its last bits, depends on how many threads share it.
+        with _threads(read_json(folder.about)["machine"]["threads"]):
+            training = _prepare(config, initialise=state is None)
+            if state is not None:
+                with reading(folder.checkpoint):
+                    training.load_state_dict(state)
+            return _train(folder, config, training, state["seconds"] if state else 0)
+
+
+def _prepare(config: Config, initialise: bool) -> Training:
+    device = choose_device(config.device)
+    data = build_data(config).to(device)
+    model = build_model(config, data.spec)
+    if initialise and config.init_from:
+        initialise_from(config.init_from, model)
+    stages = plan(model.to(device), config.trainer, data, config.precision)
+    return Training(model, stages, data, config.augment, config.seed)
+
+
+def _train(folder: RunFolder, config: Config, training: Training, seconds: float) -> Run:
+    model, data = training.model, training.data
+    with logging_to(folder.log), _advice(folder), Recorder(folder, training, seconds) as recorder:
+        _introduce(folder, config, training)
+        training.run(recorder)
+        recorder.save()
+        write_weights(model, folder.weights)
+        folder.write_history(training.history)
+        metrics = final_metrics(model, data)
+        recorder.finish(metrics)
+        write_json(folder.metrics, metrics | {"seconds": round(recorder.seconds, 2)})
+        run = Run(folder, config, data.spec, model)
+        _summarise(run)
+    return run
+
+
+def _introduce(folder: RunFolder, config: Config, training: Training) -> None:
+    data = training.data
+    log.info(
+        f"{config.model.name} on {config.dataset.name}: {len(data.train):,} training, "
+        f"{len(data.val):,} validation and {len(data.test):,} test examples"
+    )
+    log.info(
+        f"trainer {config.trainer.name}, recipe {' + '.join(config.recipes) or 'none'}, "
+        f"seed {config.seed}, on {data.train.x.device}"
+    )
+    log.info(f"Writing to {_short(folder.path)}")
+
+
+def _summarise(run: Run) -> None:
+    show_metrics(run.metrics)
+    log.info(f"Run folder: {_short(run.path)}")
+    log.info(f"Curves and pictures: tensorboard --logdir {shlex.quote(_short(run.path))}")
+
+
+def _short(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+@contextmanager
+def _advice(folder: RunFolder) -> Iterator[None]:
+    """When training stops early, say what is left and how to go on."""
+    go_on = f"python -m dlzoo.train {shlex.quote(f'resume={_short(folder.path)}')}"
+    try:
+        yield
+    except Diverged as error:
+        log.debug(error)
+        raise Diverged(
+            f"{error}\nThe last good checkpoint is {_short(folder.checkpoint)}"
+        ) from None
+    except (KeyboardInterrupt, SystemExit):
+        log.info(f"Stopped. To continue: {go_on}")
+        raise
+    except OSError as error:
+        raise DlzooError(f"Can't write the run: {error}. Mend that, then: {go_on}") from error
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,158 @@
+"""The files of a run."""
+
+import csv
+import io
+import json
+import platform
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+from filelock import FileLock, Timeout
+
+from dlzoo.config import schema
+from dlzoo.data.spec import Spec
+from dlzoo.errors import DlzooError
+from dlzoo.runtime.files import atomic_write, write_bytes
+
+FORMAT = 1
+LIBRARIES = ("dlzoo", "torch", "numpy", "scikit-learn", "hydra-core")
+
+
+class RunFolder:
+    """A run exists once config.yaml does, and has finished once metrics.json does."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self.config = self.path / "config.yaml"
+        self.about = self.path / "dlzoo.json"
+        self.checkpoint = self.path / "checkpoint.pt"
+        self.weights = self.path / "model.safetensors"
+        self.metrics = self.path / "metrics.json"
+        self.history = self.path / "history.csv"
+        self.evaluation = self.path / "evaluation.json"
+        self.log = self.path / "train.log"
+        self.tensorboard = self.path / "tensorboard"
+        self.figures = self.path / "figures"
+
+    @classmethod
+    def existing(cls, path: str | Path) -> "RunFolder":
+        folder = cls(path)
+        if not (folder.config.is_file() and folder.about.is_file()):
+            raise DlzooError(
+                f"{folder.path} is not a run folder: it should hold config.yaml and dlzoo.json. "
+                "Give the folder that training printed."
+            )
+        if (stored := read_json(folder.about).get("format")) != FORMAT:
+            raise DlzooError(
+                f"{folder.path} has format {stored}, and this dlzoo reads format {FORMAT}. "
+                "Upgrade dlzoo."
+            )
+        return folder
+
+    def require_unused(self) -> None:
+        if self.path.is_file():
+            raise DlzooError(f"output_dir={self.path} is a file. Give a folder.")
+        ours = (self.config, self.checkpoint, self.weights, self.metrics, self.history, self.log)
+        for file in (*ours, self.evaluation, self.tensorboard, self.figures):
+            if file.exists():
+                raise DlzooError(
+                    f"{self.path} already holds {file.name}, and a run never overwrites. "
+                    "Choose another output_dir, or continue a run with resume=RUN."
+                )
+
+    def require_finished(self) -> None:
+        if not self.metrics.exists():
+            raise DlzooError(f"{self.path} has not finished training. Continue it with resume=RUN.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        try:
+            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise DlzooError(
+                f"Another process is training in {self.path}. Wait for it, or use another folder."
+            ) from None
+        with lock:
+            yield
+
+    def create(self, config: schema.Config, spec: Spec, machine: dict[str, Any]) -> None:
+        self.require_unused()
+        versions = {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES}
+        about = {"format": FORMAT, "versions": versions, "machine": machine, "spec": asdict(spec)}
+        write_json(self.about, about)
+        text = yaml.safe_dump(config.as_dict(), sort_keys=False, allow_unicode=True)
+        write_bytes(self.config, text.encode())
+
+    def read_config(self) -> schema.Config:
+        with reading(self.config):
+            return schema.check(yaml.safe_load(self.config.read_bytes()))
+
+    def read_spec(self) -> Spec:
+        with reading(self.about):
+            spec = json.loads(self.about.read_bytes())["spec"]
+            return Spec(**spec | {"shape": tuple(spec["shape"])})
+
+    def write_checkpoint(self, state: dict[str, Any]) -> None:
+        # Through memory, since torch.save would report a full disk as an obscure RuntimeError.
+        torch.save(state, buffer := io.BytesIO())
+        with atomic_write(self.checkpoint) as file:
+            file.write(buffer.getbuffer())
+
+    def read_checkpoint(self) -> dict[str, Any]:
+        with reading(self.checkpoint, "or delete it to train from the start"):
+            return torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+
+    def write_history(self, rows: list[dict[str, Any]]) -> None:
+        columns = dict.fromkeys(["stage", "epoch", *(key for row in rows for key in row)])
+        writer = csv.DictWriter(text := io.StringIO(), list(columns))
+        writer.writeheader()
+        writer.writerows(rows)
+        write_bytes(self.history, text.getvalue().encode())
+
+    def read_history(self) -> list[dict[str, Any]]:
+        with reading(self.history), self.history.open(encoding="utf-8", newline="") as file:
+            return [
+                {
+                    key: cell if key == "stage" else json.loads(cell)
+                    for key, cell in row.items()
+                    if cell
+                }
+                for row in csv.DictReader(file)
+            ]
+
+
+def unique_folder(name: str) -> Path:
+    """A new folder under outputs/, which no other process can have been given."""
+    Path("outputs").mkdir(exist_ok=True)
+    made = Path(tempfile.mkdtemp(prefix=time.strftime(f"%Y%m%d-%H%M%S-{name}-"), dir="outputs"))
+    made.chmod(made.parent.stat().st_mode)  # mkdtemp makes it private
+    return made.absolute()
+
+
+@contextmanager
+def reading(path: Path, otherwise: str = "or train again") -> Iterator[None]:
+    """Turn any parser's complaint into one about the file."""
+    try:
+        yield
+    except Exception as error:
+        reason = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise DlzooError(
+            f"Can't read {path}: {reason}. Restore it from a copy, {otherwise}."
+        ) from None
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    with reading(path):
+        return dict(json.loads(path.read_bytes()))
+
+
+def write_json(path: Path, values: dict[str, Any]) -> None:
+    write_bytes(path, (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())

@@ -1,0 +1,140 @@
+"""A finished run, ready to use."""
+
+import json
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from omegaconf import DictConfig, OmegaConf
+from torch import Tensor, nn
+
+from dlzoo.config.schema import Config
+from dlzoo.config.targets import refuse_foreign_code
+from dlzoo.data.spec import Spec, as_numbers
+from dlzoo.errors import DlzooError
+from dlzoo.evaluation.inference import over_rows
+from dlzoo.evaluation.metrics import gives_probabilities
+from dlzoo.evaluation.report import final_metrics
+from dlzoo.models.layer import Reconstructor
+from dlzoo.runs.building import build_data, build_model
+from dlzoo.runs.folder import RunFolder, read_json, reading, write_json
+from dlzoo.runs.weights import read_weights
+from dlzoo.runtime.device import choose_device
+
+
+class Run:
+    """The methods take raw examples, one to a row, and return NumPy arrays."""
+
+    def __init__(self, folder: RunFolder, config: Config, spec: Spec, model: nn.Module) -> None:
+        self._folder, self._config = folder, config
+        self.path, self.spec, self.model = folder.path, spec, model.eval()
+        self.metrics: dict[str, float] = read_json(folder.metrics)
+
+    @classmethod
+    def load(cls, path: str | Path, device: str, trust: bool) -> "Run":
+        folder = RunFolder.existing(path)
+        folder.require_finished()
+        config, spec = folder.read_config(), folder.read_spec()
+        if not trust:
+            refuse_foreign_code(config)
+        model, weights = build_model(config, spec), read_weights(folder.weights)
+        with reading(folder.weights):
+            model.load_state_dict(weights)
+        return cls(folder, config, spec, model.to(choose_device(device)))
+
+    def __repr__(self) -> str:
+        return f"Run({self._config.model.name} on {self._config.dataset.name}, {self.path})"
+
+    @cached_property
+    def config(self) -> DictConfig:
+        # The stored values are final: "${" in one of them is text, not an interpolation.
+        values = json.loads(json.dumps(self._config.as_dict()).replace("${", r"\\${"))
+        return OmegaConf.create(dict(values), flags={"readonly": True})
+
+    @cached_property
+    def history(self) -> list[dict[str, Any]]:
+        """One row for each epoch of each stage."""
+        return self._folder.read_history()
+
+    @property
+    def abilities(self) -> list[str]:
+        """The methods that this run's model has."""
+        if isinstance(self.model, Reconstructor):
+            return ["encode", "decode", "reconstruct"]
+        able = {
+            "predict": True,
+            "predict_proba": self.spec.classes and gives_probabilities(self.model),
+            "encode": hasattr(self.model, "encode"),
+        }
+        return [name for name in able if able[name]]
+
+    def predict(self, x: ArrayLike) -> np.ndarray:
+        """Labels as the data spells them, or values."""
+        outputs = self._apply("predict", self.model, x)
+        if self.spec.classes:
+            return np.asarray(self.spec.classes)[outputs.argmax(axis=1)]
+        return outputs[:, 0] if self.spec.values == 1 else outputs
+
+    def predict_proba(self, x: ArrayLike) -> np.ndarray:
+        """(examples, classes) probabilities, in the order of `spec.classes`."""
+        return self._apply("predict_proba", lambda x: self.model(x).softmax(dim=1), x)
+
+    def encode(self, x: ArrayLike) -> np.ndarray:
+        """(examples, units) states of the code layer, or of the last hidden layer."""
+        return self._apply("encode", lambda x: self._any_model.encode(x), x)
+
+    def reconstruct(self, x: ArrayLike) -> np.ndarray:
+        """The examples after encoding and decoding, in the shape that they came in."""
+        restored = self._apply(
+            "reconstruct", lambda x: self.spec.restore(self._any_model.reconstruct(x)), x
+        )
+        return restored.reshape(np.shape(x))
+
+    def decode(self, z: ArrayLike) -> np.ndarray:
+        """The examples that codes stand for. Grey images have no channel axis."""
+        self._require("decode")
+        codes, size = np.atleast_2d(as_numbers(z)), self._any_model.code_size
+        if codes.shape[1:] != (size,):
+            raise DlzooError(f"Codes should have shape (examples, {size}), not {codes.shape}.")
+        x = self._over_rows(
+            lambda z: self.spec.restore(self._any_model.decode(z)),
+            torch.from_numpy(codes.astype(np.float32)),
+        )
+        return x[:, 0] if self.spec.is_image and self.spec.shape[0] == 1 else x
+
+    def evaluate(self, data_dir: str | None = None) -> dict[str, float]:
+        """Score the stored model on its data set again, and write evaluation.json."""
+        config = self._config.model_copy(update={"data_dir": data_dir} if data_dir else {})
+        metrics = final_metrics(self.model, build_data(config).to(self._device))
+        write_json(self._folder.evaluation, metrics)
+        return metrics
+
+    @property
+    def _any_model(self) -> Any:
+        """The model, for calls that `abilities` has vouched for."""
+        return self.model
+
+    @property
+    def _device(self) -> torch.device:
+        return next(self.model.parameters()).device
+
+    def _require(self, ability: str) -> None:
+        if ability not in self.abilities:
+            raise DlzooError(
+                f"A run of model={self._config.model.name} on dataset={self._config.dataset.name} "
+                f"can't {ability}. It can: {', '.join(self.abilities)}."
+            )
+
+    def _apply(
+        self, ability: str, function: Callable[[Tensor], Tensor], x: ArrayLike
+    ) -> np.ndarray:
+        self._require(ability)
+        return self._over_rows(lambda rows: function(self.spec.prepare(rows)), self.spec.store(x))
+
+    def _over_rows(self, function: Callable[[Tensor], Tensor], x: Tensor) -> np.ndarray:
+        self.model.eval()
+        return over_rows(lambda rows: function(rows.to(self._device)).cpu(), x).numpy()

@@ -1,0 +1,64 @@
+"""Weights on the disk, in formats that hold only arrays."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from dlzoo.errors import DlzooError
+from dlzoo.runs.folder import RunFolder, reading
+from dlzoo.runtime.files import write_bytes
+
+log = logging.getLogger(__name__)
+
+
+def write_weights(model: nn.Module, path: Path) -> None:
+    tensors = {
+        name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
+        for name, tensor in model.state_dict().items()
+    }
+    write_bytes(path, safetensors.torch.save(tensors))
+
+
+def read_weights(path: Path) -> dict[str, Tensor]:
+    with reading(path):
+        if path.suffix.lower() != ".npz":
+            return safetensors.torch.load(path.read_bytes())
+        with np.load(path, allow_pickle=False) as arrays:
+            return {name: torch.from_numpy(arrays[name]) for name in arrays}
+
+
+def initialise_from(source: str, model: nn.Module) -> None:
+    """Copy in each stored tensor that the model has one of the same name for."""
+    path = Path(source)
+    if path.is_dir():
+        folder = RunFolder.existing(path)
+        folder.require_finished()
+        path = folder.weights
+    elif not path.is_file() or path.suffix.lower() not in (".npz", ".safetensors"):
+        raise DlzooError(f"init_from={path} is not a run folder, an .npz or a .safetensors file.")
+
+    stored, own = read_weights(path), model.state_dict()
+    if "hidden_bias" in stored and "layers.0.hidden_bias" in own:  # one RBM starts a stack
+        stored = {f"layers.0.{name}": tensor for name, tensor in stored.items()}
+    shared = {name: stored[name] for name in own if name in stored}
+    if not shared:
+        raise DlzooError(
+            f"init_from={source} holds {', '.join(stored)}, but the model has {', '.join(own)}. "
+            "Use the same model, or name the arrays as the model does."
+        )
+    for name, tensor in shared.items():
+        if tensor.shape != own[name].shape:
+            raise DlzooError(
+                f"init_from={source} has {name} of shape {tuple(tensor.shape)}, but the model's is "
+                f"{tuple(own[name].shape)}. Set model.hidden and dataset to match."
+            )
+        if not tensor.isfinite().all():
+            raise DlzooError(
+                f"init_from={source} has NaN or infinity in {name}. Use other weights."
+            )
+    if fresh := model.load_state_dict(shared, strict=False).missing_keys:
+        log.info("Not in init_from, so starting afresh: %s", ", ".join(fresh))

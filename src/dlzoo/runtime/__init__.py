@@ -1,0 +1,1 @@
+"""The machine: devices, precision, random bits, matrix products and safe writes."""

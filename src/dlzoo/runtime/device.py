@@ -1,0 +1,52 @@
+"""Where the work runs, and in which precision."""
+
+import ctypes
+import platform
+import re
+
+import torch
+
+from dlzoo.errors import DlzooError
+
+# Multiply-adds in a step below which converting to bfloat16 costs more than it saves.
+BFLOAT16_PAYS = 5_000_000
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
+        raise DlzooError(f"device should be auto, cpu, cuda or cuda:N, not '{name}'.")
+    if name == "cpu":
+        return torch.device("cpu")
+    index, count = int(name.partition(":")[2] or 0), torch.cuda.device_count()
+    if index >= count:
+        raise DlzooError(
+            f"device={name}, but torch finds {count or 'no'} CUDA device{'s' * (count != 1)}. "
+            "Use device=cpu, or device=auto to take CUDA wherever there is one."
+        )
+    return torch.device("cuda", index)
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16 itself. Emulating it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def choose_dtype(precision: str, device: torch.device, multiply_adds: int) -> torch.dtype:
+    """The type of a stage's products. Weights and their updates are always float32."""
+    if precision == "auto":
+        pays = has_bfloat16(device) and multiply_adds >= BFLOAT16_PAYS
+        return torch.bfloat16 if pays else torch.float32
+    return getattr(torch, precision)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each step's temporaries to the kernel, to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+        libc = ctypes.CDLL("libc.so.6")
+        libc.mallopt(mmap_threshold, 32 << 20)
+        libc.mallopt(trim_threshold, 256 << 20)

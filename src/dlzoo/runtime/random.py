@@ -1,0 +1,70 @@
+"""Random streams, and draws that are quicker than torch's own on a CPU.
+
+Every draw derives from torch's generator, so `seeded` and `torch.manual_seed` govern them all.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import Tensor
+
+CPU = torch.device("cpu")
+_FEW = 8_192  # for fewer draws than this, keying the fast generator costs more than it saves
+_WORDS = np.random.SFC64(0)
+_HALF = torch.tensor([0.5 + 2**-17], dtype=torch.float32)
+
+
+def derive_seed(*keys: object) -> int:
+    """A seed that depends on the keys alone, on every machine."""
+    return int.from_bytes(hashlib.sha256(repr(keys).encode()).digest()[:7], "little")
+
+
+def generator(*keys: object) -> torch.Generator:
+    return torch.Generator().manual_seed(derive_seed(*keys))
+
+
+@contextmanager
+def seeded(*keys: object, device: torch.device = CPU) -> Iterator[None]:
+    """Draw from the stream that the keys name, then put the caller's random state back."""
+    generators = [torch.default_generator]
+    if device.type == "cuda":
+        generators.append(torch.cuda.default_generators[device.index])
+    states = [source.get_state() for source in generators]
+    for source in generators:
+        source.manual_seed(derive_seed(*keys))
+    try:
+        yield
+    finally:
+        for source, state in zip(generators, states, strict=True):
+            source.set_state(state)
+
+
+def uniform_like(x: Tensor) -> Tensor:
+    """Float32 draws from (0, 1). Many at once on a CPU come in steps of 1/65,536."""
+    count = x.numel()
+    if count < _FEW or not x.is_cpu:
+        return torch.rand_like(x, dtype=torch.float32)
+    key = torch.empty(4, dtype=torch.int64).random_().numpy().view(np.uint64)
+    _WORDS.state = {
+        "bit_generator": "SFC64",
+        "state": {"state": key},
+        "has_uint32": 0,
+        "uinteger": 0,
+    }
+    # Each 64-bit word serves four draws.
+    lanes = _WORDS.random_raw((count + 3) // 4).view(np.int16)[:count].reshape(x.shape)
+    draws = torch.from_numpy(lanes).float()
+    return torch.add(_HALF, draws, alpha=2**-16, out=draws)
+
+
+def bernoulli(p: Tensor) -> Tensor:
+    """Ones with probability p, else zeros, in the type of p."""
+    return uniform_like(p).lt_(p).to(p.dtype)
+
+
+def keep_mask(x: Tensor, dropped: float) -> Tensor:
+    """Zeros with probability `dropped`, else ones, in the shape and type of x."""
+    return uniform_like(x).ge_(dropped).to(x.dtype)

@@ -1,0 +1,1 @@
+"""Trainers are lists of stages, and one loop runs them all."""

@@ -1,0 +1,62 @@
+"""An epoch's batches, gathered several at a time."""
+
+import math
+from collections.abc import Iterable
+from itertools import repeat
+
+import torch
+from torch import Tensor
+
+from dlzoo.config.schema import Augment
+from dlzoo.data.augment import distort
+from dlzoo.data.splits import Data
+from dlzoo.evaluation.inference import over_rows
+from dlzoo.runtime.random import generator
+from dlzoo.training.stage import Stage
+
+SPAN_VALUES = 1_000_000  # inputs gathered at once: enough to spread the cost, and still in cache
+SPAN_STEPS = 64
+
+
+class Batches:
+    """Cuts an epoch into batches, and groups them into spans.
+
+    The examples are shared out evenly, so batches differ in size by one at most and no short last
+    batch gives its examples more weight than the rest.
+    """
+
+    def __init__(self, stage: Stage, data: Data, augment: Augment, seed: int) -> None:
+        self.stage, self.spec, self.train = stage, data.spec, data.train
+        self.augment, self.seed = augment, seed
+        size, larger = divmod(stage.examples, stage.steps_per_epoch)
+        self.sizes = [size + 1] * larger + [size] * (stage.steps_per_epoch - larger)
+        self.span_steps = min(math.ceil(SPAN_VALUES / (size * data.spec.inputs)), SPAN_STEPS)
+        # Frozen layers give the same output every epoch, unless their input is distorted.
+        reusable = stage.transform is not None and not augment.active
+        self.transformed = over_rows(self._inputs, self.train.x) if reusable else None
+
+    def order(self, epoch: int) -> tuple[Tensor, ...]:
+        """The rows of each batch."""
+        shuffle = generator(self.seed, self.stage.name, epoch)
+        rows = torch.randperm(self.stage.examples, generator=shuffle)
+        return rows.to(self.train.x.device).split(self.sizes)
+
+    @torch.no_grad()
+    def gather(self, span: tuple[Tensor, ...]) -> Iterable[tuple[Tensor, Tensor | None]]:
+        rows, sizes = torch.cat(span), [len(batch) for batch in span]
+        if self.transformed is None:
+            x = self._inputs(self.train.x.index_select(0, rows))
+        else:
+            x = self.transformed.index_select(0, rows)
+        y = repeat(None) if self.train.y is None else self.train.y[rows].split(sizes)
+        return zip(x.split(sizes), y, strict=False)
+
+    def _inputs(self, stored: Tensor) -> Tensor:
+        x = self.spec.prepare(stored)
+        if self.augment.active:
+            x = distort(x, self.augment)
+        x = x.to(self.stage.dtype)
+        if self.stage.transform is None:
+            return x
+        with torch.autocast(x.device.type, torch.bfloat16, x.dtype is torch.bfloat16):
+            return self.stage.transform(x).to(x.dtype)

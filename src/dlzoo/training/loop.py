@@ -1,0 +1,178 @@
+"""The one training loop."""
+
+import copy
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from dlzoo.config.schema import Augment
+from dlzoo.data.splits import Data
+from dlzoo.errors import Diverged
+from dlzoo.evaluation.metrics import score
+from dlzoo.runtime.device import keep_freed_memory
+from dlzoo.runtime.random import seeded
+from dlzoo.training.batches import Batches
+from dlzoo.training.optimization import Optimization
+from dlzoo.training.stage import Stage
+
+DIVERGED = 1000  # times the stage's first loss, or times 1 if that was smaller
+TRAINING_ROWS_SCORED = 1000
+
+
+class Observer:
+    """Hears how training goes. Nothing that it draws at random can change the result."""
+
+    def stage_started(self, stage: Stage, step: int) -> None: ...
+
+    def epoch_ended(self, stage: Stage, row: dict[str, Any]) -> None: ...
+
+    def advanced(self, step: int) -> None:
+        """The state can be saved now."""
+
+    def stage_ended(self, stage: Stage) -> None: ...
+
+
+@dataclass
+class Position:
+    """How far a stage has come."""
+
+    step: int = 0
+    first_loss: float | None = None
+    epoch_losses: list[float] = field(default_factory=list)
+    best_score: float = math.inf
+    best_weights: dict[str, Tensor] | None = None
+    epochs_since_best: int = 0
+
+
+class Training:
+    """Runs stages in order, and can be saved and continued between any two spans of batches.
+
+    Each span seeds its random draws from (seed, stage, step), so the position is the random state.
+    """
+
+    def __init__(
+        self, model: nn.Module, stages: list[Stage], data: Data, augment: Augment, seed: int
+    ) -> None:
+        self.model, self.data, self.augment, self.seed = model, data, augment, seed
+        self.stages = stages
+        # All made now, so that a mistake in the last one's settings is found before the first runs.
+        self.remaining = [Optimization(stage) for stage in stages]
+        self.position = Position()
+        self.history: list[dict[str, Any]] = []
+
+    def run(self, observer: Observer) -> None:
+        keep_freed_memory()
+        while self.remaining:
+            stage = self.remaining[0].stage
+            self._train(stage, self.remaining[0], observer)
+            if self.position.best_weights is not None:
+                stage.trained.load_state_dict(self.position.best_weights)
+            if stage.finish is not None:
+                stage.finish()
+            stage.trained.zero_grad()
+            observer.stage_ended(stage)
+            self.remaining, self.position = self.remaining[1:], Position()
+        self.model.eval()
+
+    def state_dict(self) -> dict[str, Any]:
+        state = {
+            "stages_done": len(self.stages) - len(self.remaining),
+            "position": vars(self.position),
+            "history": self.history,
+            "model": self.model.state_dict(),
+        }
+        if self.remaining:
+            current = self.remaining[0]
+            state |= {"optimization": current.state_dict(), "rule": current.stage.rule.state_dict()}
+        return state
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.remaining = self.remaining[state["stages_done"] :]
+        self.position, self.history = Position(**state["position"]), state["history"]
+        self.model.load_state_dict(state["model"])
+        if self.remaining:
+            self.remaining[0].load_state_dict(state["optimization"])
+            self.remaining[0].stage.rule.load_state_dict(state["rule"])
+
+    def is_finite(self) -> bool:
+        return all(math.isfinite(p.detach().sum()) for p in self.model.parameters())
+
+    def _train(self, stage: Stage, optimization: Optimization, observer: Observer) -> None:
+        at, device = self.position, self.data.train.x.device
+        observer.stage_started(stage, at.step)
+        observer.advanced(at.step)
+        batches = Batches(stage, self.data, self.augment, self.seed)
+        while at.step < stage.steps and at.epochs_since_best != stage.settings.patience:
+            epoch, done = divmod(at.step, stage.steps_per_epoch)
+            order = batches.order(epoch)
+            optimization.start_epoch(epoch)
+            for first in range(done, len(order), batches.span_steps):
+                stage.trained.train()
+                with seeded(self.seed, stage.name, "step", at.step, device=device):
+                    span = batches.gather(order[first : first + batches.span_steps])
+                    losses = [
+                        optimization.update(x, y, step) for step, (x, y) in enumerate(span, at.step)
+                    ]
+                self._count(
+                    stage, torch.stack(losses).tolist()
+                )  # the span's one read of the device
+                if at.step % stage.steps_per_epoch == 0:
+                    observer.epoch_ended(stage, self._end_epoch(stage, optimization))
+                observer.advanced(at.step)
+
+    def _count(self, stage: Stage, losses: list[float]) -> None:
+        at = self.position
+        if at.first_loss is None:
+            at.first_loss = losses[0]
+        limit = DIVERGED * max(abs(at.first_loss), 1)
+        for loss in losses:
+            at.step += 1
+            if not (math.isfinite(loss) and loss <= limit):
+                raise self._diverged(stage, f"the loss went from {at.first_loss:.3g} to {loss:.3g}")
+        at.epoch_losses += losses
+
+    def _end_epoch(self, stage: Stage, optimization: Optimization) -> dict[str, Any]:
+        at, data = self.position, self.data
+        with seeded(self.seed, "validation", device=data.train.x.device):
+            scores = score(stage.scored, data.spec, data.val, "val")
+            scores |= score(
+                stage.scored, data.spec, data.train.sample(TRAINING_ROWS_SCORED), "train"
+            )
+        if not (self.is_finite() and all(map(math.isfinite, scores.values()))):
+            raise self._diverged(stage, "the weights or the outputs are no longer finite")
+        row = {
+            "stage": stage.name,
+            "epoch": at.step // stage.steps_per_epoch,
+            **scores,
+            "loss": sum(at.epoch_losses) / len(at.epoch_losses),
+            "lr": optimization.lr,
+            **_gradient_sizes(stage),
+        }
+        self.history.append(row)
+        at.epoch_losses = []
+
+        chief = next(iter(scores.values()))
+        optimization.end_epoch(chief)
+        at.epochs_since_best += 1
+        if stage.settings.patience and chief < at.best_score:
+            at.best_score, at.epochs_since_best = chief, 0
+            at.best_weights = copy.deepcopy(stage.trained.state_dict())
+        return row
+
+    def _diverged(self, stage: Stage, symptom: str) -> Diverged:
+        return Diverged(
+            f"Training diverged in stage {stage.name} at step {self.position.step}: {symptom}. "
+            f"Its learning rate is {stage.lr:g}; try a lower {stage.key}.lr."
+        )
+
+
+def _gradient_sizes(stage: Stage) -> dict[str, float]:
+    """The root mean square of the last batch's gradient, for each layer's weights."""
+    return {
+        f"gradient/{name}": p.grad.norm().item() / math.sqrt(p.numel())
+        for name, p in stage.parameters.items()
+        if p.ndim > 1 and p.grad is not None
+    }

@@ -1,0 +1,120 @@
+"""From gradients to updates: the optimizer, its schedules and clipping, for every rule."""
+
+import inspect
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.optim import lr_scheduler
+
+from dlzoo.config import targets
+from dlzoo.config.schema import Target
+from dlzoo.errors import DlzooError
+from dlzoo.training.stage import Stage
+
+DECAYS = {  # from the share of the decay that has passed to the share of the rate that is left
+    "constant": lambda passed: 1.0,
+    "linear": lambda passed: 1 - passed,
+    "cosine": lambda passed: (1 + math.cos(math.pi * passed)) / 2,
+}
+STEPPED_BY_BATCH = (lr_scheduler.OneCycleLR, lr_scheduler.CyclicLR)
+
+
+class Optimization:
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self.settings = stage, stage.settings
+        self.parameters = list(stage.parameters.values())
+        self.optimizer = self._make_optimizer()
+        self.scheduler = self._make_scheduler()
+
+    @property
+    def lr(self) -> float:
+        return float(self.optimizer.param_groups[0]["lr"])
+
+    def start_epoch(self, epoch: int) -> None:
+        if not (early_epochs := self.settings.initial_momentum_epochs):
+            return
+        momentum = (
+            self.settings.initial_momentum if epoch < early_epochs else self.settings.momentum
+        )
+        for group in self.optimizer.param_groups:
+            if "betas" in group:
+                group["betas"] = (momentum, group["betas"][1])
+            elif "momentum" in group:
+                group["momentum"] = momentum
+
+    def update(self, x: Tensor, y: Tensor | None, step: int) -> Tensor:
+        """Learn from one batch, and return its loss."""
+
+        def gradient() -> Tensor:
+            loss = self.stage.rule(x, y)
+            if self.settings.clip:
+                torch.nn.utils.clip_grad_norm_(self.parameters, self.settings.clip)
+            return loss
+
+        if isinstance(self.settings.schedule, str):
+            lr = self.stage.lr * self._share_of_rate(self.settings.schedule, step)
+            for group in self.optimizer.param_groups:
+                group["lr"] = lr
+        if isinstance(self.optimizer, torch.optim.LBFGS):  # its line search asks again and again
+            return self.optimizer.step(gradient)
+        loss = gradient()
+        self.optimizer.step()
+        if isinstance(self.scheduler, STEPPED_BY_BATCH):
+            self.scheduler.step()
+        return loss
+
+    def end_epoch(self, score: float) -> None:
+        if isinstance(self.scheduler, lr_scheduler.ReduceLROnPlateau):
+            self.scheduler.step(score)
+        elif self.scheduler is not None and not isinstance(self.scheduler, STEPPED_BY_BATCH):
+            self.scheduler.step()
+
+    def state_dict(self) -> dict[str, Any]:
+        schedule = None if self.scheduler is None else self.scheduler.state_dict()
+        return {"optimizer": self.optimizer.state_dict(), "scheduler": schedule}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.optimizer.load_state_dict(state["optimizer"])
+        if self.scheduler is not None:
+            self.scheduler.load_state_dict(state["scheduler"])
+
+    def _share_of_rate(self, decay: str, step: int) -> float:
+        warmup = int(self.settings.warmup * self.stage.steps)
+        if step < warmup:
+            return (step + 1) / warmup
+        return DECAYS[decay]((step - warmup) / (self.stage.steps - warmup))
+
+    def _make_optimizer(self) -> torch.optim.Optimizer:
+        settings = self.settings
+        takes = inspect.signature(targets.locate(settings.optimizer, "optimizer")).parameters
+        offers: dict[str, Any] = {"lr": self.stage.lr, "momentum": settings.momentum}
+        if "betas" in takes:
+            offers["betas"] = (settings.momentum, takes["betas"].default[1])
+        if settings.optimizer.target.lower().endswith((".sgd", ".adam", ".adamw")):
+            offers["fused"] = not settings.optimizer.arguments.get("foreach")
+        groups: list[dict[str, Any]] = [{"params": self.parameters}]
+        if "weight_decay" in takes:
+            offers["weight_decay"] = settings.weight_decay
+            if settings.weight_decay:  # biases and gains don't decay
+                weights = [p for p in self.parameters if p.ndim > 1]
+                biases = [p for p in self.parameters if p.ndim <= 1]
+                groups = [{"params": weights}, {"params": biases, "weight_decay": 0.0}]
+        return targets.call(settings.optimizer, "optimizer", groups, **offers)
+
+    def _make_scheduler(self) -> lr_scheduler.LRScheduler | None:
+        if not isinstance(self.settings.schedule, Target):
+            return None
+        scheduler = targets.call(
+            self.settings.schedule,
+            "schedule",
+            self.optimizer,
+            max_lr=self.stage.lr,
+            total_steps=self.stage.steps,
+            T_max=self.stage.epochs,
+            total_iters=self.stage.epochs,
+        )
+        if not isinstance(scheduler, lr_scheduler.LRScheduler):
+            raise DlzooError(f"{self.stage.key}.schedule should name a torch LRScheduler.")
+        return scheduler

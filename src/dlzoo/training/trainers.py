@@ -1,0 +1,83 @@
+"""The stages that each trainer stands for."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+
+from dlzoo.config import schema
+from dlzoo.data.splits import Data
+from dlzoo.errors import DlzooError
+from dlzoo.models.layer import Layer
+from dlzoo.models.rbm import RBM
+from dlzoo.models.stack import Stack
+from dlzoo.models.units import Binary, Gaussian
+from dlzoo.rules.backprop import Backprop
+from dlzoo.rules.contrastive import ContrastiveDivergence
+from dlzoo.rules.rule import Rule
+from dlzoo.runtime.device import choose_dtype
+from dlzoo.training.stage import Stage
+
+
+def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) -> list[Stage]:
+    """The stages to run, in order. Those with no epochs are left out."""
+
+    def stage(
+        name: str, key: str, settings: schema.StageSettings, trained: nn.Module, **rest: Any
+    ) -> Stage:
+        if settings.patience and not len(data.val):
+            raise DlzooError(
+                f"{key}.patience needs validation data, but dataset.val_size=0. "
+                f"Hold some out, or set {key}.patience=null."
+            )
+        work = settings.batch_size * sum(p.numel() for p in trained.parameters())
+        dtype = choose_dtype(precision, data.train.x.device, work)
+        rule = _rule(trained, settings, dtype)
+        lr = _learning_rate(trained, settings)
+        rest.setdefault("scored", trained)
+        return Stage(name, key, settings, lr, len(data.train), dtype, rule, trained, **rest)
+
+    if isinstance(trainer, schema.GreedyTrainer):
+        stages = _greedy(model, trainer, stage)
+    else:
+        stages = [stage("train", "trainer", trainer, model)]
+    return [stage for stage in stages if stage.epochs]
+
+
+def _greedy(
+    model: nn.Module, trainer: schema.GreedyTrainer, stage: Callable[..., Stage]
+) -> list[Stage]:
+    """Each layer learns from the mean states of those below it; then the whole is fine-tuned."""
+    layers = [module for module in model.modules() if isinstance(module, Layer)]
+    pretraining = [
+        stage(
+            f"pretrain/{depth + 1}",
+            "trainer.pretrain",
+            trainer.pretrain,
+            layer,
+            scored=Stack(layers[: depth + 1]),
+            transform=Stack(layers[:depth]).encode if depth else None,
+            finish=getattr(model, "unroll", None),
+        )
+        for depth, layer in enumerate(layers)
+    ]
+    return [*pretraining, stage("finetune", "trainer.finetune", trainer.finetune, model)]
+
+
+def _rule(trained: nn.Module, settings: schema.StageSettings, dtype: torch.dtype) -> Rule:
+    if isinstance(trained, RBM) and isinstance(settings, schema.ContrastiveSettings):
+        return ContrastiveDivergence(trained, settings.gibbs_steps, settings.persistent, dtype)
+    return Backprop(trained, dtype, getattr(settings, "label_smoothing", 0))
+
+
+def _learning_rate(trained: nn.Module, settings: schema.StageSettings) -> float:
+    if not isinstance(trained, RBM):
+        return 0.001 if settings.lr == "auto" else settings.lr
+    # Unbounded units need far smaller steps than binary ones (Hinton 2010, section 13.2).
+    if isinstance(settings, schema.PretrainSettings) and isinstance(trained.hidden, Gaussian):
+        return settings.code_lr
+    if settings.lr != "auto":
+        return settings.lr
+    binary = isinstance(trained.visible, Binary) and isinstance(trained.hidden, Binary)
+    return 0.1 if binary else 0.001
