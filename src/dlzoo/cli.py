@@ -3,9 +3,12 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
+import dlzoo
+from dlzoo.config.overrides import read_options
 from dlzoo.errors import DlzooError
 
 
@@ -33,3 +36,25 @@ def plain_errors() -> Iterator[None]:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+@plain_errors()
+def apply_to_file(command: str, description: str | None, argv: Sequence[str] | None) -> None:
+    """The `predict` and `encode` commands."""
+    arguments = make_parser(command, description).parse_intermixed_args(argv)
+    options = read_options(arguments.settings, ["run", "input", "output"], ["device"])
+    source, target = Path(options["input"]), Path(options["output"])
+    for key, path in (("input", source), ("output", target)):
+        if path.suffix.lower() not in (".npy", ".csv"):
+            raise DlzooError(f"{key}={path} should end in .npy or .csv.")
+    if not source.is_file():
+        raise DlzooError(f"input={source} is not a file.")
+    if target.exists():
+        raise DlzooError(f"output={target} exists already. Remove it, or choose another name.")
+
+    from dlzoo.data.arrays import read_rows, write_rows
+
+    run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
+    rows = getattr(run, command)(read_rows(source))
+    write_rows(target, rows, "prediction" if command == "predict" else "code")
+    print(f"Wrote {len(rows):,} rows to {target}")

@@ -47,12 +47,27 @@ class Model(Target):
     dropout: Fraction = 0
     input_dropout: Fraction = 0
     init_std: PositiveFloat = 1
+    masking: Fraction = 0
+    noise: NonNegativeFloat = 0
+    tied: bool = True
+    unroll: bool | None = None
+    channels: Sizes | None = None
+    kernels: Sizes | None = None
+    pools: Sizes | None = None
+    batch_norm: bool = True
+    rubbish: PositiveFloat = 1
 
 
 class Dataset(Target):
     name: str
     has: list[str]
     val_size: NonNegativeInt | Fraction
+    mirrors: Annotated[list[str], Field(min_length=1)] = []
+    size: PositiveInt = 1
+    test_size: PositiveInt = 1
+    noise: NonNegativeFloat = 0
+    patches: PositiveInt = 1
+    words: PositiveInt = 1
 
 
 class Augment(Section):

@@ -27,12 +27,14 @@ class Source:
         urls: mirrors, tried in order.
         unpack: from the file's bytes to its content, which is the same however it was packed.
         sha256: of that content.
+        file_sha256: of the published bytes, which are accepted whatever their content's sum is.
     """
 
     name: str
     urls: Sequence[str]
     unpack: Callable[[bytes], bytes]
     sha256: str
+    file_sha256: str | None = None
 
     def content(self, packed: bytes) -> bytes | None:
         """The content, or None if these bytes are not this file."""
@@ -40,7 +42,11 @@ class Source:
             content = self.unpack(packed)
         except Exception:  # each format has its own errors for damaged bytes
             return None
-        return content if hashlib.sha256(content).hexdigest() == self.sha256 else None
+        return content if _sum(content) == self.sha256 or _sum(packed) == self.file_sha256 else None
+
+
+def _sum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def data_folder(data_dir: str | None) -> Path:

@@ -49,6 +49,9 @@ class Spec:
     def outputs(self) -> int | None:
         return len(self.classes) if self.classes else self.values
 
+    def name_of(self, label: int) -> str:
+        return str(self.classes[label] if self.classes else label)
+
     def prepare(self, stored: Tensor) -> Tensor:
         """Stored examples as float32 network inputs."""
         x = stored.to(torch.float32, copy=True).div_(self.white)

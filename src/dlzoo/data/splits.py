@@ -37,6 +37,11 @@ class Data:
     val: Split
     test: Split
 
+    @property
+    def shown(self) -> Split:
+        """The split that pictures show: validation, so that looking at them spoils no test."""
+        return self.val if len(self.val) else self.test
+
     def to(self, device: torch.device) -> "Data":
         return Data(self.spec, self.train.to(device), self.val.to(device), self.test.to(device))
 

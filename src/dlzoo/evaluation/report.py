@@ -1,11 +1,47 @@
 """All that is measured of a finished model."""
 
-from torch import nn
+from collections.abc import Callable
+from functools import cached_property
 
-from dlzoo.data.splits import Data
-from dlzoo.evaluation.metrics import score
+from torch import Tensor, nn
+
+from dlzoo.data.splits import Data, Split
+from dlzoo.evaluation.baselines import PCA, lsa
+from dlzoo.evaluation.inference import over_rows
+from dlzoo.evaluation.metrics import score, squared_error
+from dlzoo.evaluation.retrieval import precision
+from dlzoo.models.stack import Stack
+
+WIDE_LSA = 50  # the paper's second comparison
 
 
-def final_metrics(model: nn.Module, data: Data) -> dict[str, float]:
-    metrics = score(model, data.spec, data.test, "test") | score(model, data.spec, data.val, "val")
-    return metrics | {"parameters": sum(p.numel() for p in model.parameters() if p.requires_grad)}
+class Report:
+    def __init__(self, model: nn.Module, data: Data) -> None:
+        self.model, self.data = model.eval(), data
+
+    @cached_property
+    def pca(self) -> PCA | None:
+        """For an autoencoder, PCA with as many components as its code has units."""
+        return PCA(self.data, self.model.code_size) if isinstance(self.model, Stack) else None
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        model, data, spec = self.model, self.data, self.data.spec
+        metrics = score(model, spec, data.test, "test")
+        if self.pca is not None:
+            metrics["baseline/squared_error"] = squared_error(self.pca.reconstruct, spec, data.test)
+        metrics |= score(model, spec, data.val, "val")
+        if isinstance(model, Stack) and spec.vocabulary:
+            metrics |= self._retrieval("test/", model.encode, data.test)
+            metrics |= self._retrieval("baseline/", lsa(data, model.code_size), data.test)
+            metrics |= self._retrieval(f"baseline/lsa{WIDE_LSA}_", lsa(data, WIDE_LSA), data.test)
+            metrics |= self._retrieval("val/", model.encode, data.val)
+        return metrics | {"parameters": sum(p.numel() for p in model.parameters())}
+
+    def _retrieval(
+        self, prefix: str, encode: Callable[[Tensor], Tensor], split: Split
+    ) -> dict[str, float]:
+        if len(split) < 2 or split.y is None:
+            return {}
+        codes = over_rows(lambda x: encode(self.data.spec.prepare(x)), split.x)
+        return {f"{prefix}precision_at_{n}": p for n, p in precision(codes, split.y).items()}

@@ -4,6 +4,7 @@ Everything goes through the "dlzoo" logger: raise its level above INFO for silen
 """
 
 import logging
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,14 +47,17 @@ def logging_to(path: Path) -> Iterator[None]:
 
 
 def spell(metric: str, value: float) -> str:
-    if metric.endswith("/error"):
+    if metric.endswith("/error") or "precision" in metric:
         return f"{value:.2%}"
     return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
 
 
 def show_metrics(metrics: dict[str, float]) -> None:
-    width = max(map(len, metrics))
-    lines = (f"  {name:{width}}  {spell(name, value)}" for name, value in metrics.items())
+    rows: dict[str, str] = {}
+    for name, value in metrics.items():  # precision_at_1, precision_at_3, ... share a line
+        row = re.sub(r"_at_\d+$", " at 1, 3, 7, ...", name)
+        rows[row] = f"{rows.get(row, '')}  {spell(name, value)}"
+    lines = (f"  {row:{max(map(len, rows))}}{values}" for row, values in rows.items())
     log.info("\n" + "\n".join(lines) + "\n")
 
 

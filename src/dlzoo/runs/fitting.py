@@ -12,7 +12,7 @@ from dlzoo.config.compose import Resume
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import Diverged, DlzooError
-from dlzoo.evaluation.report import final_metrics
+from dlzoo.evaluation.report import Report
 from dlzoo.runs.building import build_data, build_model
 from dlzoo.runs.console import logging_to, show_metrics
 from dlzoo.runs.folder import RunFolder, read_json, reading, unique_folder, write_json
@@ -83,9 +83,9 @@ def _train(folder: RunFolder, config: Config, training: Training, seconds: float
         recorder.save()
         write_weights(model, folder.weights)
         folder.write_history(training.history)
-        metrics = final_metrics(model, data)
-        recorder.finish(metrics)
-        write_json(folder.metrics, metrics | {"seconds": round(recorder.seconds, 2)})
+        report = Report(model, data)
+        recorder.finish(report)
+        write_json(folder.metrics, report.metrics | {"seconds": round(recorder.seconds, 2)})
         run = Run(folder, config, data.spec, model)
         _summarise(run)
     return run

@@ -4,7 +4,9 @@ import logging
 import time
 from typing import Any
 
-from dlzoo.runs import figures
+from dlzoo.evaluation.report import Report
+from dlzoo.models.stack import Stack
+from dlzoo.runs import figures, projector
 from dlzoo.runs.board import Board
 from dlzoo.runs.console import StageProgress
 from dlzoo.runs.folder import RunFolder
@@ -74,8 +76,8 @@ class Recorder(Observer):
         if stopping:
             self.stop.honour()
 
-    def finish(self, metrics: dict[str, float]) -> None:
-        training = self.training
-        self.board.add_scalars("final", metrics)
-        self.board.add_figures(figures.of_run(training.model, training.data, training.history))
-        self.stop.honour()
+    def finish(self, report: Report) -> None:
+        self.board.add_scalars("final", report.metrics)
+        self.board.add_figures(figures.of_run(report, self.training.history))
+        if isinstance(report.model, Stack):
+            projector.add_codes(self.board.writer, report.model, report.data)

@@ -18,7 +18,7 @@ from dlzoo.data.spec import Spec, as_numbers
 from dlzoo.errors import DlzooError
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.metrics import gives_probabilities
-from dlzoo.evaluation.report import final_metrics
+from dlzoo.evaluation.report import Report
 from dlzoo.models.layer import Reconstructor
 from dlzoo.runs.building import build_data, build_model
 from dlzoo.runs.folder import RunFolder, read_json, reading, write_json
@@ -109,7 +109,7 @@ class Run:
     def evaluate(self, data_dir: str | None = None) -> dict[str, float]:
         """Score the stored model on its data set again, and write evaluation.json."""
         config = self._config.model_copy(update={"data_dir": data_dir} if data_dir else {})
-        metrics = final_metrics(self.model, build_data(config).to(self._device))
+        metrics = Report(self.model, build_data(config).to(self._device)).metrics
         write_json(self._folder.evaluation, metrics)
         return metrics
 

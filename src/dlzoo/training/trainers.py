@@ -10,11 +10,13 @@ from dlzoo.config import schema
 from dlzoo.data.splits import Data
 from dlzoo.errors import DlzooError
 from dlzoo.models.layer import Layer
+from dlzoo.models.perceptron import Perceptron
 from dlzoo.models.rbm import RBM
 from dlzoo.models.stack import Stack
 from dlzoo.models.units import Binary, Gaussian
 from dlzoo.rules.backprop import Backprop
 from dlzoo.rules.contrastive import ContrastiveDivergence
+from dlzoo.rules.perceptron import ErrorCorrection
 from dlzoo.rules.rule import Rule
 from dlzoo.runtime.device import choose_dtype
 from dlzoo.training.stage import Stage
@@ -68,6 +70,8 @@ def _greedy(
 def _rule(trained: nn.Module, settings: schema.StageSettings, dtype: torch.dtype) -> Rule:
     if isinstance(trained, RBM) and isinstance(settings, schema.ContrastiveSettings):
         return ContrastiveDivergence(trained, settings.gibbs_steps, settings.persistent, dtype)
+    if isinstance(trained, Perceptron):
+        return ErrorCorrection(trained)
     return Backprop(trained, dtype, getattr(settings, "label_smoothing", 0))
 
 

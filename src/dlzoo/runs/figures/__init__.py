@@ -1,21 +1,23 @@
-"""Which pictures a model and its data get. They show validation examples where there are any."""
+"""Which pictures a model and its data get."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 from matplotlib.figure import Figure
-from torch import nn
 
-from dlzoo.data.splits import Data, Split
+from dlzoo.data.splits import Data
 from dlzoo.evaluation.inference import over_rows
+from dlzoo.evaluation.report import Report
 from dlzoo.models.layer import Reconstructor
-from dlzoo.runs.figures import curves, decisions, reconstructions, weights
+from dlzoo.runs.figures import codes, curves, decisions, reconstructions, weights
 from dlzoo.training.stage import Stage
+
+Figures = Iterator[tuple[str, Figure]]
 
 
 @torch.no_grad()
-def of_pretraining(stage: Stage, data: Data) -> Iterator[tuple[str, Figure]]:
+def of_pretraining(stage: Stage, data: Data) -> Figures:
     assert isinstance(stage.scored, Reconstructor)
     if not data.spec.is_image:
         return
@@ -23,25 +25,49 @@ def of_pretraining(stage: Stage, data: Data) -> Iterator[tuple[str, Figure]]:
         for name, figure in weights.first_layer(stage.trained, data.spec):
             yield f"{stage.name}/{name}", figure
     methods = {stage.name: stage.scored.eval().reconstruct}
-    yield f"{stage.name}/reconstructions", reconstructions.rows(methods, data.spec, _shown(data)[1])
+    yield f"{stage.name}/reconstructions", reconstructions.rows(methods, data.spec, data.shown)
 
 
 @torch.no_grad()
-def of_run(
-    model: nn.Module, data: Data, history: list[dict[str, Any]]
-) -> Iterator[tuple[str, Figure]]:
-    spec, (split_name, split) = data.spec, _shown(data)
+def of_run(report: Report, history: list[dict[str, Any]]) -> Figures:
+    model, spec = report.model, report.data.spec
     if history:
         yield "curves", curves.learning_curves(history)
+        yield from curves.gradient_sizes(history)
     if spec.is_image:
         yield from weights.first_layer(model, spec)
+        yield from weights.feature_maps(model, spec.prepare(report.data.shown.x[:1]))
     if isinstance(model, Reconstructor):
-        if spec.is_image:
-            yield "reconstructions", reconstructions.rows({"model": model.reconstruct}, spec, split)
-    elif spec.classes:
-        scores = over_rows(lambda x: model(spec.prepare(x)), split.x)
-        yield "confusion", decisions.confusion(scores, spec, split, split_name)
+        yield from _of_reconstructor(model, report)
+    else:
+        yield from _of_predictor(report)
 
 
-def _shown(data: Data) -> tuple[str, Split]:
-    return ("validation", data.val) if len(data.val) else ("test", data.test)
+def _of_reconstructor(model: Reconstructor, report: Report) -> Figures:
+    spec, split = report.data.spec, report.data.shown
+    methods = {"model": model.reconstruct}
+    if report.pca is not None:
+        methods = {"autoencoder": model.reconstruct, "PCA": report.pca.reconstruct}
+        yield (
+            "codes",
+            codes.maps({"Autoencoder": model.encode, "PCA": report.pca.encode}, spec, split),
+        )
+    if spec.is_image:
+        yield "reconstructions", reconstructions.rows(methods, spec, split)
+    if "test/precision_at_1" in report.metrics:
+        yield "retrieval", codes.retrieval(report.metrics, model.code_size)
+
+
+def _of_predictor(report: Report) -> Figures:
+    model, spec, split = report.model, report.data.spec, report.data.shown
+    if not spec.classes:
+        if spec.inputs == spec.values == 1:
+            yield "fit", decisions.fitted_curve(model, spec, split)
+        return
+    scores = over_rows(lambda x: model(spec.prepare(x)), split.x)
+    split_name = "validation" if split is report.data.val else "test"
+    yield "confusion", decisions.confusion(scores, spec, split, split_name)
+    if spec.is_image and (scores.argmax(dim=1) != split.y).any():
+        yield "mistakes", decisions.worst_mistakes(scores, spec, split, split_name)
+    if spec.shape == (2,):
+        yield "boundary", decisions.boundary(model, spec, split)

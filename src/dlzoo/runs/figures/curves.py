@@ -1,5 +1,6 @@
 """How training went, epoch by epoch."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -25,3 +26,19 @@ def learning_curves(history: History) -> Figure:
             axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.axes[-1].legend(frameon=False)
     return figure
+
+
+def gradient_sizes(history: History) -> Iterator[tuple[str, Figure]]:
+    """Each layer's gradient early and late in the last stage, if it trains several layers."""
+    rows = [row for row in history if row["stage"] == history[-1]["stage"]]
+    layers = [key for key in rows[0] if key.startswith("gradient/")]
+    if len(layers) < 2 or not all(row.get(layer) for row in rows for layer in layers):
+        return
+    figure = Figure((6, 4), layout="constrained")
+    axes = figure.add_subplot(title="Gradient size by layer", ylabel="root mean square")
+    for row in {row["epoch"]: row for row in (rows[0], rows[len(rows) // 2], rows[-1])}.values():
+        axes.semilogy([row[layer] for layer in layers], "o-", label=f"epoch {row['epoch']}")
+    names = [layer.removeprefix("gradient/").removesuffix(".weight") for layer in layers]
+    axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
+    axes.legend(frameon=False)
+    yield "gradients", figure

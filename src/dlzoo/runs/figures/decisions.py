@@ -1,14 +1,22 @@
-"""What a classifier gets right and wrong."""
+"""What a classifier or a regressor gets right and wrong."""
+
+import math
 
 import numpy as np
+import torch
+from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
-from torch import Tensor
+from torch import Tensor, nn
 
 from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Split
+from dlzoo.evaluation.inference import over_rows
+from dlzoo.runs.figures.tiles import draw_tiles
 
 MOST_LABELLED = 30  # classes
+MISTAKES = 24
 
 
 def confusion(scores: Tensor, spec: Spec, split: Split, split_name: str) -> Figure:
@@ -29,3 +37,69 @@ def confusion(scores: Tensor, spec: Spec, split: Split, split_name: str) -> Figu
             colour = "white" if count > counts.max() / 3 else "black"
             axes.text(predicted, true, count, ha="center", va="center", color=colour, size=8)
     return figure
+
+
+def worst_mistakes(scores: Tensor, spec: Spec, split: Split, split_name: str) -> Figure:
+    """The mistakes in which the predicted class beat the true one by most."""
+    assert split.y is not None
+    best, predicted = scores.max(dim=1)
+    wrong = (predicted != split.y).nonzero()[:, 0]
+    margin = best - scores.gather(1, split.y[:, None])[:, 0]
+    worst = wrong[margin[wrong].argsort(descending=True)][:MISTAKES]
+    columns = min(len(worst), 8)
+    rows = math.ceil(len(worst) / columns)
+    figure = Figure((max(1.1 * columns, 5), 0.5 + 1.35 * rows))
+    figure.suptitle(f"Worst of {len(wrong)} mistakes, {split_name} split: true → predicted", y=0.99)
+    figure.subplots_adjust(0.01, 0.02, 0.99, 1 - 0.7 / figure.get_figheight(), 0.1, 0.4)
+    for place, row in enumerate(worst.tolist(), start=1):
+        axes = figure.add_subplot(rows, columns, place)
+        draw_tiles(axes, spec.restore(spec.prepare(split.x[row : row + 1])), 1)
+        true, said = spec.name_of(int(split.y[row])), spec.name_of(int(predicted[row]))
+        axes.set_title(f"{true} →{' ' if len(true + said) < 8 else chr(10)}{said}", size=8, pad=2)
+    return figure
+
+
+def boundary(model: nn.Module, spec: Spec, split: Split) -> Figure:
+    figure = Figure((5, 5), layout="constrained")
+    draw_boundary(figure.add_subplot(title="Decision regions"), model, spec, split)
+    return figure
+
+
+def draw_boundary(axes: Axes, model: nn.Module, spec: Spec, split: Split) -> None:
+    """The plane coloured by the predicted class, under examples coloured by their true one."""
+    assert split.y is not None
+    low, high = split.x.aminmax(dim=0)
+    margin = 0.15 * (high - low).clamp_min(1)
+    xs, ys = (
+        torch.linspace(*ends, 300)
+        for ends in torch.stack([low - margin, high + margin], 1).tolist()
+    )
+    plane = torch.cartesian_prod(xs, ys).to(split.x.device)
+    regions = over_rows(lambda x: model(spec.prepare(x)).argmax(dim=1), plane).view(300, 300).t()
+    palette = colormaps["tab10"]
+    extent = (xs[0].item(), xs[-1].item(), ys[0].item(), ys[-1].item())
+    axes.imshow(palette(regions.cpu().numpy() % 10), alpha=0.25, origin="lower", extent=extent)
+    axes.scatter(
+        *split.x.cpu().t(),
+        c=palette(split.y.cpu().numpy() % 10),
+        s=14,
+        edgecolors="white",
+        linewidths=0.4,
+    )
+    axes.set(xlabel="x₁", ylabel="x₂", aspect="auto")
+
+
+def fitted_curve(model: nn.Module, spec: Spec, split: Split) -> Figure:
+    figure = Figure((6, 4), layout="constrained")
+    draw_fitted_curve(
+        figure.add_subplot(title="Examples, and the model's curve"), model, spec, split
+    )
+    return figure
+
+
+def draw_fitted_curve(axes: Axes, model: nn.Module, spec: Spec, split: Split) -> None:
+    assert split.y is not None
+    x = torch.linspace(split.x.min(), split.x.max(), 400, device=split.x.device)[:, None]
+    axes.scatter(split.x.cpu(), split.y.cpu(), s=6, color="0.7")
+    axes.plot(x.cpu(), over_rows(lambda x: model(spec.prepare(x)), x).cpu())
+    axes.set(xlabel="x", ylabel="y")

@@ -1,16 +1,20 @@
-"""What the first layer looks for."""
+"""What the first layer looks for, and what the convolutions find."""
 
 import math
 from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
 
 from matplotlib.figure import Figure
-from torch import nn
+from torch import Tensor, nn
 
 from dlzoo.data.spec import Spec
 from dlzoo.models.layer import Layer
+from dlzoo.models.lenet5 import TableConvolution
 from dlzoo.runs.figures.tiles import draw_tiles
 
-MOST = 100
+MOST = 100  # filters
+MAPS = 16  # for each layer
 
 
 def first_layer(model: nn.Module, spec: Spec) -> Iterator[tuple[str, Figure]]:
@@ -32,3 +36,24 @@ def first_layer(model: nn.Module, spec: Spec) -> Iterator[tuple[str, Figure]]:
     axes = figure.add_subplot(title=f"First-layer {name}, {len(images)} of {len(weight)}")
     draw_tiles(axes, images, columns, signed=True)
     yield name, figure
+
+
+def feature_maps(model: nn.Module, image: Tensor) -> Iterator[tuple[str, Figure]]:
+    """What each convolution makes of one image, before its nonlinearity."""
+    maps = {"input": image}
+
+    def keep(name: str, module: nn.Module, inputs: object, output: Tensor) -> None:
+        maps[name] = output[0, :MAPS, None].clone()
+
+    with ExitStack() as hooks:
+        for name, module in model.named_modules():
+            if isinstance(module, nn.Conv2d | TableConvolution):
+                hooks.enter_context(module.register_forward_hook(partial(keep, name)))
+        model(image)
+    if len(maps) == 1:
+        return
+    figure = Figure((10, 0.2 + 0.72 * len(maps)), layout="constrained")
+    for axes, (name, images) in zip(figure.subplots(len(maps)), maps.items(), strict=True):
+        draw_tiles(axes, images, MAPS, signed=name != "input")
+        axes.set_ylabel(name, rotation=0, ha="right", va="center")
+    yield "feature_maps", figure

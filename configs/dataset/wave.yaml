@@ -1,0 +1,8 @@
+# A wavy curve to fit, for regression (generated).
+_target_: dlzoo.data.wave
+has: [targets]
+size: 1000
+val_size: 0.2
+test_size: 500
+noise: 0.05  # standard deviation about the curve
+seed: 0

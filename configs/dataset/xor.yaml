@@ -1,0 +1,8 @@
+# Exclusive or: points near the four corners of a square (generated).
+_target_: dlzoo.data.xor
+has: [targets, classes]
+size: 400
+val_size: 0.2
+test_size: 400
+noise: 0.08  # standard deviation about each corner
+seed: 0

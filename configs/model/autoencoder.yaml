@@ -1,0 +1,11 @@
+# @package _global_
+# Deep autoencoder: a stack of RBMs, unrolled and fine-tuned.
+defaults: [/trainer: greedy, _self_]
+
+model:
+  _target_: dlzoo.models.Autoencoder
+  trainers: [greedy, backprop]
+  needs: []
+  hidden: [1000, 500, 250, 30]  # Hinton & Salakhutdinov 2006; the last is the code
+  init_std: 0.1
+  input_dropout: 0

@@ -1,0 +1,7 @@
+# Rosenblatt's error-correction rule, without autograd.
+defaults: [_stage, _self_]
+
+batch_size: 1
+lr: 1
+schedule: constant
+momentum: 0

@@ -1,0 +1,77 @@
+"""Files of numbers with one example to a row: .npy, or .csv."""
+
+import csv
+import io
+import re
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from dlzoo.errors import DlzooError
+from dlzoo.runtime.files import atomic_write
+
+
+def read_rows(path: Path) -> np.ndarray:
+    try:
+        if path.suffix.lower() == ".npy":
+            return np.load(path, mmap_mode="r", allow_pickle=False)
+        return _parse_csv(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise DlzooError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    except (ValueError, EOFError, csv.Error) as error:
+        raise DlzooError(f"Can't read {path}: {error}") from None
+
+
+def _parse_csv(text: str) -> np.ndarray:
+    """Numbers, below any lines of title and column names. Columns count by place, not by name."""
+    last_line = text.rstrip(" \t\n;,|").rpartition("\n")[2]
+    separator = next((mark for mark in "\t;|" if mark in last_line), ",")
+    rows: list[np.ndarray] = []
+    for line, cells in enumerate(csv.reader(io.StringIO(text), delimiter=separator), start=1):
+        cells = [cell.strip() for cell in cells]
+        if not any(cells) or (not rows and _is_heading(cells)):
+            continue
+        try:
+            rows.append(np.array([_with_decimal_point(c) for c in cells], dtype=np.float32))
+        except ValueError as error:
+            raise ValueError(
+                f"line {line}: {error}. Every cell should be a plain number."
+            ) from None
+        if len(rows[-1]) != len(rows[0]):
+            raise ValueError(
+                f"line {line} has {len(cells)} cells, but those above have {len(rows[0])}."
+            )
+    if not rows:
+        raise ValueError("it has no rows of numbers. Separate them by commas, semicolons or tabs.")
+    return np.stack(rows)
+
+
+def _is_heading(cells: list[str]) -> bool:
+    numbered = len(cells) > 2 and cells == [str(n) for n in range(len(cells))]  # as pandas writes
+    return numbered or not any(
+        re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?|nan|-?inf", c, re.I) for c in cells
+    )
+
+
+def _with_decimal_point(cell: str) -> str:
+    if "," in cell and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell):
+        raise ValueError(f"the comma in '{cell}' may mark decimals or thousands")
+    return cell.replace(",", ".")
+
+
+def write_rows(path: Path, rows: np.ndarray, column: str) -> None:
+    """A .csv gets a header: `column` if there is one value to a row, else column_1, column_2, ..."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_write(path) as file:
+        if path.suffix.lower() == ".npy":
+            np.save(file, rows)
+            return
+        names = [column] if rows.ndim == 1 else [f"{column}_{n + 1}" for n in range(rows.shape[1])]
+        if rows.dtype.kind == "U":  # a spreadsheet would run a label that looks like a formula
+            rows = np.array([re.sub(r"^(?=[=+\-@\t\r])", "'", label) for label in rows])
+        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+        csv.writer(text, lineterminator="\n").writerows(
+            chain([names], rows.reshape(len(rows), len(names)))
+        )
+        text.detach()

@@ -1,0 +1,33 @@
+"""Rosenblatt's error-correction rule, without autograd."""
+
+import torch
+from torch import Tensor
+
+from dlzoo.models.perceptron import Perceptron
+from dlzoo.rules.rule import Rule
+
+
+class ErrorCorrection(Rule):
+    """On a mistake, add x to the right unit's weights and take it from its strongest rival's.
+
+    With two classes and y = ±1, that is: if y(w·x + b) ≤ 0, then w ← w + ηyx and b ← b + ηy.
+    A batch adds up its examples' corrections. The loss is the share of mistakes.
+    """
+
+    def __init__(self, perceptron: Perceptron) -> None:
+        self.perceptron = perceptron
+
+    def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
+        assert y is not None
+        model, x, right = self.perceptron, x.flatten(1).float(), y[:, None]
+        with torch.no_grad():
+            scores = model(x)
+            rival_score, rival = scores.scatter(1, right, -torch.inf).max(dim=1, keepdim=True)
+            mistake = (scores.gather(1, right) <= rival_score).float()
+            # The optimizer subtracts the gradient, hence the signs.
+            blame = (
+                torch.zeros_like(scores).scatter_(1, rival, mistake).scatter_(1, right, -mistake)
+            )
+            blame = blame[:, -model.out_features :]  # a lone unit's threshold does not learn
+            model.weight.grad, model.bias.grad = blame.t() @ x, blame.sum(dim=0)
+        return mistake.mean()

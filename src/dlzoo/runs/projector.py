@@ -1,0 +1,28 @@
+"""An autoencoder's codes for TensorBoard's embedding projector."""
+
+import shutil
+from pathlib import Path
+
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from dlzoo.data.splits import Data
+from dlzoo.models.stack import Stack
+
+POINTS = 2000
+
+
+@torch.no_grad()
+def add_codes(writer: SummaryWriter, model: Stack, data: Data) -> None:
+    spec, split = data.spec, data.shown.sample(POINTS)
+    x = spec.prepare(split.x)
+    # A run killed at its very end has written these once already, which the writer won't accept.
+    shutil.rmtree(Path(writer.get_logdir(), "00000"), ignore_errors=True)
+    writer.add_embedding(
+        model.encode(x).cpu(),
+        metadata=None if split.y is None else [spec.name_of(label) for label in split.y.tolist()],
+        label_img=spec.restore(x).cpu()
+        if spec.is_image and spec.shape[1] == spec.shape[2]
+        else None,
+        tag="codes",
+    )
