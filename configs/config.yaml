@@ -21,6 +21,7 @@ augment:
   scale: 0  # share of the size
   squeeze: 0  # share by which one side grows as the other shrinks
   shear: 0  # horizontal pixels per row
+  mirror: false  # left for right, half of the time
   elastic: 0  # Simard's α, in pixels; he used 34
   elastic_sigma: 4  # smoothness of the elastic field, in pixels
   interpolation: bilinear  # or nearest, which keeps strokes sharp

@@ -1,6 +1,7 @@
 # What every stage of training takes.
 epochs: auto  # about 2,000 updates, within 10 to 200 epochs; 0 skips the stage
 batch_size: 100
+shuffle: every_epoch  # or once
 lr: auto  # 0.1 for a binary RBM, else 0.001
 optimizer:
   _target_: torch.optim.SGD

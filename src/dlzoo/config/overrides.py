@@ -3,11 +3,13 @@
 import itertools
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import get_args
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
+from dlzoo.config.schema import Decay
 from dlzoo.errors import DlzooError, unknown
 
 # Paths bypass the grammar, which refuses accents, Chinese, `~`, `=`, brackets and more.
@@ -63,9 +65,7 @@ def for_hydra(word: str) -> str:
     *parents, name = key.split(".")
     if key.startswith("~") or value.startswith("{"):
         return word
-    if name == "optimizer" or (
-        name == "schedule" and value not in ("constant", "linear", "cosine")
-    ):
+    if name == "optimizer" or (name == "schedule" and value not in get_args(Decay)):
         module = "torch.optim" if name == "optimizer" else "torch.optim.lr_scheduler"
         return f"++{key}._target_={value if '.' in value else f'{module}.{value}'}"
     return f"++{key}={value}" if {"optimizer", "schedule"} & set(parents) else word

@@ -12,10 +12,13 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    model_validator,
 )
 
 from dlzoo.errors import DlzooError, unknown
 
+UNSET: Any = None  # a default that is never read: only the keys that were set are passed on
+Decay = Literal["constant", "linear", "cosine"]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Sizes = Annotated[
     list[PositiveInt], BeforeValidator(lambda sizes: [sizes] if isinstance(sizes, int) else sizes)
@@ -38,36 +41,54 @@ class Target(Section):
         return self.model_dump(exclude=bookkeeping, exclude_unset=True)
 
 
-class Model(Target):
+class BuiltInArguments(Section):
+    """Those of dlzoo's own models and data sets, checked here so that torch need not load first."""
+
+    model_config = ConfigDict(extra="allow")
+    hidden: Sizes = UNSET
+    channels: Sizes = UNSET
+    kernels: Sizes = UNSET
+    pools: Sizes = UNSET
+    activation: str = UNSET
+    pooling: str = UNSET
+    hidden_units: str = UNSET
+    dropout: Fraction = UNSET
+    input_dropout: Fraction = UNSET
+    masking: Fraction = UNSET
+    noise: NonNegativeFloat = UNSET
+    init_std: PositiveFloat = UNSET
+    rubbish: PositiveFloat = UNSET
+    tied: bool = UNSET
+    batch_norm: bool = UNSET
+    unroll: bool | None = None
+    mirrors: Annotated[list[str], Field(min_length=1)] = UNSET
+    size: PositiveInt = UNSET
+    test_size: PositiveInt = UNSET
+    patches: PositiveInt = UNSET
+    words: PositiveInt = UNSET
+
+
+class Choice(Target):
+    """A model or a data set, under the name of its config file."""
+
     name: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def check_built_in(cls, values: Any) -> Any:
+        if isinstance(values, dict) and str(values.get("_target_")).startswith("dlzoo."):
+            return values | BuiltInArguments.model_validate(values).model_dump(exclude_unset=True)
+        return values
+
+
+class Model(Choice):
     trainers: list[str] = ["backprop"]
     needs: list[str] = ["targets"]
-    # Arguments that many models share are checked here, which is quicker than importing the model.
-    hidden: Sizes | None = None
-    dropout: Fraction = 0
-    input_dropout: Fraction = 0
-    init_std: PositiveFloat = 1
-    masking: Fraction = 0
-    noise: NonNegativeFloat = 0
-    tied: bool = True
-    unroll: bool | None = None
-    channels: Sizes | None = None
-    kernels: Sizes | None = None
-    pools: Sizes | None = None
-    batch_norm: bool = True
-    rubbish: PositiveFloat = 1
 
 
-class Dataset(Target):
-    name: str
+class Dataset(Choice):
     has: list[str]
     val_size: NonNegativeInt | Fraction
-    mirrors: Annotated[list[str], Field(min_length=1)] = []
-    size: PositiveInt = 1
-    test_size: PositiveInt = 1
-    noise: NonNegativeFloat = 0
-    patches: PositiveInt = 1
-    words: PositiveInt = 1
 
 
 class Augment(Section):
@@ -76,21 +97,23 @@ class Augment(Section):
     scale: Fraction
     squeeze: Fraction
     shear: NonNegativeFloat
+    mirror: bool
     elastic: NonNegativeFloat
     elastic_sigma: PositiveFloat
     interpolation: Literal["bilinear", "nearest"]
 
     @property
     def active(self) -> bool:
-        return any((self.shift, self.rotate, self.scale, self.squeeze, self.shear, self.elastic))
+        return any(self.model_dump(exclude={"elastic_sigma", "interpolation"}).values())
 
 
 class StageSettings(Section):
     epochs: NonNegativeInt | Literal["auto"]
     batch_size: PositiveInt
+    shuffle: Literal["every_epoch", "once"]
     lr: PositiveFloat | Literal["auto"]
     optimizer: Target
-    schedule: Literal["constant", "linear", "cosine"] | Target
+    schedule: Decay | Target
     warmup: Fraction
     momentum: Fraction
     initial_momentum: Fraction

@@ -3,9 +3,11 @@
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, get_args
 
-from dlzoo.config.schema import Config, Target
+from hydra.utils import instantiate
+
+from dlzoo.config.schema import Config, Decay, Target
 from dlzoo.errors import DlzooError, unknown
 
 # The module whose public names a stored run may use for each kind of setting.
@@ -21,9 +23,12 @@ def locate(section: Target, kind: str) -> Callable[..., Any]:
     module, _, name = section.target.rpartition(".")
     if module == HOMES[kind]:
         home = pkgutil.resolve_name(module)
-        offered = {n.lower(): getattr(home, n) for n in home.__all__ if callable(getattr(home, n))}
+        classes_only = module.startswith("torch")  # torch also exports helpers from there
+        names = [n for n in home.__all__ if n[0].isupper() or not classes_only]
+        offered = {n.lower(): getattr(home, n) for n in names}
         if name.lower() not in offered:
-            raise unknown(kind, name, [found.__name__ for found in offered.values()])
+            own = list(get_args(Decay)) if kind == "schedule" else []
+            raise unknown(kind, name, own + [found.__name__ for found in offered.values()])
         return offered[name.lower()]
     try:
         return pkgutil.resolve_name(section.target)
@@ -42,7 +47,9 @@ def call(section: Target, kind: str, *positional: Any, **offers: Any) -> Any:
     for name in section.arguments:
         if name not in parameters and not open_ended:
             raise unknown(f"{kind} setting", name, parameters)
-    arguments = {name: offers[name] for name in offers if name in parameters} | section.arguments
+    built_in = section.target.rpartition(".")[0] == HOMES[kind]
+    given = section.arguments if built_in else instantiate(section.arguments, _convert_="all")
+    arguments = {name: offers[name] for name in offers if name in parameters} | given
     try:
         inspect.signature(target).bind(*positional, **arguments)
     except TypeError as error:
@@ -50,7 +57,7 @@ def call(section: Target, kind: str, *positional: Any, **offers: Any) -> Any:
     try:
         return target(*positional, **arguments)
     except (TypeError, ValueError) as error:
-        if isinstance(error, DlzooError) or not section.target.startswith(HOMES[kind]):
+        if isinstance(error, DlzooError) or not built_in:
             raise  # in the user's own code, the traceback is the help
         raise DlzooError(f"The {kind} {section.target} refuses its settings: {error}") from None
 

@@ -61,7 +61,7 @@ def _with_decimal_point(cell: str) -> str:
 
 
 def write_rows(path: Path, rows: np.ndarray, column: str) -> None:
-    """A .csv gets a header: `column` if there is one value to a row, else column_1, column_2, ..."""
+    """A .csv is headed `column`, or column_1, column_2, ... if a row has several values."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(path) as file:
         if path.suffix.lower() == ".npy":

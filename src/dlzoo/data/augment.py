@@ -17,9 +17,10 @@ def distort(images: Tensor, by: Augment) -> Tensor:
         torch.rand(6, count, device=images.device) * 2 - 1
     )
     zoom, stretch = 1 + scale * by.scale, 1 + squeeze * by.squeeze
+    side = torch.randint_like(zoom, 2) * 2 - 1 if by.mirror else 1
     maps = affine_maps(
         angle=rotate * math.radians(by.rotate),
-        size=(zoom * stretch, zoom / stretch),
+        size=(side * zoom * stretch, zoom / stretch),
         shear=shear * by.shear,
         shift=(shift_x * by.shift, shift_y * by.shift),
     )

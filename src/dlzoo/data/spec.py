@@ -55,6 +55,8 @@ class Spec:
     def prepare(self, stored: Tensor) -> Tensor:
         """Stored examples as float32 network inputs."""
         x = stored.to(torch.float32, copy=True).div_(self.white)
+        if self.units == "softmax":  # a word's hundredth use says less than its first
+            x.add_(1).log2_()
         if self.mean is not None:
             x.sub_(x.new_tensor(self.mean).view(self.shape)).div_(self.scale)
         return x
@@ -64,6 +66,8 @@ class Spec:
         x = x.reshape(-1, *self.shape)
         if self.mean is not None:
             x = x * self.scale + x.new_tensor(self.mean).view(self.shape)
+        if self.units == "softmax":
+            x = x.exp2() - 1
         return x.clamp(0, 1) if self.is_image else x
 
     def store(self, raw: ArrayLike) -> Tensor:

@@ -33,11 +33,11 @@ class PCA:
 
 
 def lsa(data: Data, dimensions: int) -> Callable[[Tensor], Tensor]:
-    """Latent semantic analysis: from counts to the leading singular axes of log(1 + count)."""
+    """Latent semantic analysis: the leading singular axes of the prepared log(1 + count)."""
     from scipy.sparse import csr_array
     from sklearn.decomposition import TruncatedSVD
 
-    logs = csr_array(over_rows(torch.log1p, data.train.x).cpu().numpy())
+    logs = csr_array(over_rows(data.spec.prepare, data.train.x).cpu().numpy())
     svd = TruncatedSVD(min(dimensions, min(logs.shape) - 1), algorithm="arpack", random_state=0)
     axes = data.train.x.new_tensor(svd.fit(logs).components_.T.copy())
-    return lambda counts: counts.log1p() @ axes
+    return lambda x: x @ axes

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from dlzoo.errors import DlzooError, unknown
 from dlzoo.models.mlp import MLP
 
-POOLS = {"max": nn.MaxPool2d, "average": nn.AvgPool2d}
+POOLS: dict[str, type[nn.MaxPool2d | nn.AvgPool2d]] = {"max": nn.MaxPool2d, "average": nn.AvgPool2d}
 
 
 class CNN(nn.Module):

@@ -1,4 +1,4 @@
-"""Contrastive divergence (Hinton 2002) and its persistent form (Tieleman 2008), without autograd."""
+"""Contrastive divergence (Hinton 2002) and its persistent form (Tieleman 2008). No autograd."""
 
 import copy
 
@@ -27,7 +27,7 @@ class ContrastiveDivergence(Rule):
         self.sampler = Gibbs(sample_visible=persistent or gibbs_steps > 1)
         # Products read a copy in their own precision; the updates add up in the original.
         self.working = rbm if dtype is rbm.weight.dtype else copy.deepcopy(rbm).to(dtype)
-        self._copy, self._original = list(self.working.parameters()), list(rbm.parameters())
+        self._copy, self._original = tuple(self.working.parameters()), tuple(rbm.parameters())
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         with torch.no_grad():

@@ -10,9 +10,15 @@ class Rule(ABC):
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         """Set the parameters' `.grad` for one batch, and return its loss, still on the device."""
 
+    def start_epoch(self, sample: Tensor) -> None:
+        """Called before an epoch's first batch, with some of the training examples."""
+
+    def end_epoch(self) -> None:
+        """Called after its last batch, before the model is scored."""
+
     def state_dict(self) -> dict[str, Tensor]:
         """Whatever the rule carries from one batch to the next."""
         return {}
 
-    def load_state_dict(self, state: dict[str, Tensor]) -> None:  # noqa: B027
-        pass
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        """Take up what `state_dict` gave."""

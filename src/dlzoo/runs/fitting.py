@@ -30,7 +30,7 @@ def start(config: Config) -> Run:
     """Everything that can refuse the config does so before the folder is made."""
     if config.output_dir:
         RunFolder(config.output_dir).require_unused()
-    training = _prepare(config, initialise=True)
+    training = prepare(config, initialise=True)
     name = config.experiment or f"{config.model.name}-{config.dataset.name}"
     folder = RunFolder(config.output_dir or unique_folder(name))
     folder.path.mkdir(parents=True, exist_ok=True)
@@ -58,14 +58,14 @@ def resume(request: Resume, trust: bool) -> Run:
         state = folder.read_checkpoint() if folder.checkpoint.exists() else None
         # The order of a sum, and so its last bits, depends on how many threads share it.
         with _threads(read_json(folder.about)["machine"]["threads"]):
-            training = _prepare(config, initialise=state is None)
+            training = prepare(config, initialise=state is None)
             if state is not None:
                 with reading(folder.checkpoint):
                     training.load_state_dict(state)
             return _train(folder, config, training, state["seconds"] if state else 0)
 
 
-def _prepare(config: Config, initialise: bool) -> Training:
+def prepare(config: Config, initialise: bool) -> Training:
     device = choose_device(config.device)
     data = build_data(config).to(device)
     model = build_model(config, data.spec)
@@ -88,6 +88,7 @@ def _train(folder: RunFolder, config: Config, training: Training, seconds: float
         write_json(folder.metrics, report.metrics | {"seconds": round(recorder.seconds, 2)})
         run = Run(folder, config, data.spec, model)
         _summarise(run)
+    recorder.stop.honour()  # a signal during the last moments still ends a sweep
     return run
 
 

@@ -64,6 +64,10 @@ class Recorder(Observer):
         assert self.progress is not None
         self.progress.close()
         self.progress = None
+        if stage.settings.patience:
+            at = self.training.position
+            best = at.step // stage.steps_per_epoch - at.epochs_since_best
+            log.info(f"{stage.name}: keeping epoch {best}, the best on validation data")
         if stage.trained is not self.training.model:
             self.board.add_figures(figures.of_pretraining(stage, self.training.data))
 

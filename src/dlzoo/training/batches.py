@@ -37,7 +37,8 @@ class Batches:
 
     def order(self, epoch: int) -> tuple[Tensor, ...]:
         """The rows of each batch."""
-        shuffle = generator(self.seed, self.stage.name, epoch)
+        once = self.stage.settings.shuffle == "once"
+        shuffle = generator(self.seed, self.stage.name, 0 if once else epoch)
         rows = torch.randperm(self.stage.examples, generator=shuffle)
         return rows.to(self.train.x.device).split(self.sizes)
 

@@ -57,7 +57,7 @@ class Training:
         self, model: nn.Module, stages: list[Stage], data: Data, augment: Augment, seed: int
     ) -> None:
         self.model, self.data, self.augment, self.seed = model, data, augment, seed
-        self.stages = stages
+        self.stages, self.sample = stages, data.train.sample(TRAINING_ROWS_SCORED)
         # All made now, so that a mistake in the last one's settings is found before the first runs.
         self.remaining = [Optimization(stage) for stage in stages]
         self.position = Position()
@@ -109,6 +109,8 @@ class Training:
             epoch, done = divmod(at.step, stage.steps_per_epoch)
             order = batches.order(epoch)
             optimization.start_epoch(epoch)
+            if not done:
+                stage.rule.start_epoch(self.data.spec.prepare(self.sample.x))
             for first in range(done, len(order), batches.span_steps):
                 stage.trained.train()
                 with seeded(self.seed, stage.name, "step", at.step, device=device):
@@ -136,11 +138,10 @@ class Training:
 
     def _end_epoch(self, stage: Stage, optimization: Optimization) -> dict[str, Any]:
         at, data = self.position, self.data
+        stage.rule.end_epoch()
         with seeded(self.seed, "validation", device=data.train.x.device):
             scores = score(stage.scored, data.spec, data.val, "val")
-            scores |= score(
-                stage.scored, data.spec, data.train.sample(TRAINING_ROWS_SCORED), "train"
-            )
+            scores |= score(stage.scored, data.spec, self.sample, "train")
         if not (self.is_finite() and all(map(math.isfinite, scores.values()))):
             raise self._diverged(stage, "the weights or the outputs are no longer finite")
         row = {

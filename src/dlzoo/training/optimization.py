@@ -18,6 +18,7 @@ DECAYS = {  # from the share of the decay that has passed to the share of the ra
     "linear": lambda passed: 1 - passed,
     "cosine": lambda passed: (1 + math.cos(math.pi * passed)) / 2,
 }
+FUSED = (torch.optim.SGD, torch.optim.Adam, torch.optim.AdamW)
 STEPPED_BY_BATCH = (lr_scheduler.OneCycleLR, lr_scheduler.CyclicLR)
 
 
@@ -25,7 +26,8 @@ class Optimization:
     def __init__(self, stage: Stage) -> None:
         self.stage, self.settings = stage, stage.settings
         self.parameters = list(stage.parameters.values())
-        self.optimizer = self._make_optimizer()
+        self.optimizers = self._make_optimizers()
+        self.optimizer = self.optimizers[0]  # the one that the config names
         self.scheduler = self._make_scheduler()
 
     @property
@@ -60,7 +62,10 @@ class Optimization:
         if isinstance(self.optimizer, torch.optim.LBFGS):  # its line search asks again and again
             return self.optimizer.step(gradient)
         loss = gradient()
-        self.optimizer.step()
+        for optimizer in self.optimizers[1:]:
+            optimizer.param_groups[0]["lr"] = self.lr
+        for optimizer in self.optimizers:
+            optimizer.step()
         if isinstance(self.scheduler, STEPPED_BY_BATCH):
             self.scheduler.step()
         return loss
@@ -73,10 +78,11 @@ class Optimization:
 
     def state_dict(self) -> dict[str, Any]:
         schedule = None if self.scheduler is None else self.scheduler.state_dict()
-        return {"optimizer": self.optimizer.state_dict(), "scheduler": schedule}
+        return {"optimizers": [o.state_dict() for o in self.optimizers], "scheduler": schedule}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.optimizer.load_state_dict(state["optimizer"])
+        for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(saved)
         if self.scheduler is not None:
             self.scheduler.load_state_dict(state["scheduler"])
 
@@ -86,22 +92,34 @@ class Optimization:
             return (step + 1) / warmup
         return DECAYS[decay]((step - warmup) / (self.stage.steps - warmup))
 
-    def _make_optimizer(self) -> torch.optim.Optimizer:
-        settings = self.settings
-        takes = inspect.signature(targets.locate(settings.optimizer, "optimizer")).parameters
-        offers: dict[str, Any] = {"lr": self.stage.lr, "momentum": settings.momentum}
+    def _make_optimizers(self) -> list[torch.optim.Optimizer]:
+        settings, kind = self.settings, targets.locate(self.settings.optimizer, "optimizer")
+        if kind is torch.optim.SparseAdam:
+            raise DlzooError("SparseAdam needs sparse gradients, and these are dense. Use Adam.")
+        takes = inspect.signature(kind).parameters
+        offers: dict[str, Any] = {
+            "lr": self.stage.lr,
+            "momentum": settings.momentum,
+            "weight_decay": settings.weight_decay,
+        }
         if "betas" in takes:
             offers["betas"] = (settings.momentum, takes["betas"].default[1])
-        if settings.optimizer.target.lower().endswith((".sgd", ".adam", ".adamw")):
+        if kind in FUSED:
             offers["fused"] = not settings.optimizer.arguments.get("foreach")
-        groups: list[dict[str, Any]] = [{"params": self.parameters}]
-        if "weight_decay" in takes:
-            offers["weight_decay"] = settings.weight_decay
-            if settings.weight_decay:  # biases and gains don't decay
-                weights = [p for p in self.parameters if p.ndim > 1]
-                biases = [p for p in self.parameters if p.ndim <= 1]
-                groups = [{"params": weights}, {"params": biases, "weight_decay": 0.0}]
-        return targets.call(settings.optimizer, "optimizer", groups, **offers)
+
+        def make(*groups: dict[str, Any]) -> torch.optim.Optimizer:
+            return targets.call(settings.optimizer, "optimizer", list(groups), **offers)
+
+        if kind is torch.optim.Muon:  # it takes only matrices, and torch advises AdamW for the rest
+            matrices = [p for p in self.parameters if p.ndim == 2]
+            rest = [p for p in self.parameters if p.ndim != 2]
+            helper = torch.optim.AdamW([{"params": rest}], weight_decay=0, fused=True)
+            return [make({"params": matrices}), helper]
+        if not (settings.weight_decay and "weight_decay" in takes):
+            return [make({"params": self.parameters})]
+        weights = [p for p in self.parameters if p.ndim > 1]
+        biases = [p for p in self.parameters if p.ndim <= 1]
+        return [make({"params": weights}, {"params": biases, "weight_decay": 0.0})]
 
     def _make_scheduler(self) -> lr_scheduler.LRScheduler | None:
         if not isinstance(self.settings.schedule, Target):

@@ -9,12 +9,14 @@ from torch import nn
 from dlzoo.config import schema
 from dlzoo.data.splits import Data
 from dlzoo.errors import DlzooError
+from dlzoo.models.autoencoder import Unrolled
 from dlzoo.models.layer import Layer
 from dlzoo.models.perceptron import Perceptron
 from dlzoo.models.rbm import RBM
 from dlzoo.models.stack import Stack
 from dlzoo.models.units import Binary, Gaussian
 from dlzoo.rules.backprop import Backprop
+from dlzoo.rules.centred import CentredBackprop
 from dlzoo.rules.contrastive import ContrastiveDivergence
 from dlzoo.rules.perceptron import ErrorCorrection
 from dlzoo.rules.rule import Rule
@@ -72,6 +74,8 @@ def _rule(trained: nn.Module, settings: schema.StageSettings, dtype: torch.dtype
         return ContrastiveDivergence(trained, settings.gibbs_steps, settings.persistent, dtype)
     if isinstance(trained, Perceptron):
         return ErrorCorrection(trained)
+    if isinstance(trained, Unrolled):
+        return CentredBackprop(trained, dtype)
     return Backprop(trained, dtype, getattr(settings, "label_smoothing", 0))
 
 

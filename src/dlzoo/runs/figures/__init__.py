@@ -67,7 +67,7 @@ def _of_predictor(report: Report) -> Figures:
     scores = over_rows(lambda x: model(spec.prepare(x)), split.x)
     split_name = "validation" if split is report.data.val else "test"
     yield "confusion", decisions.confusion(scores, spec, split, split_name)
-    if spec.is_image and (scores.argmax(dim=1) != split.y).any():
+    if spec.is_image and split.y is not None and (scores.argmax(dim=1) != split.y).any():
         yield "mistakes", decisions.worst_mistakes(scores, spec, split, split_name)
     if spec.shape == (2,):
         yield "boundary", decisions.boundary(model, spec, split)

@@ -70,17 +70,15 @@ def draw_boundary(axes: Axes, model: nn.Module, spec: Spec, split: Split) -> Non
     assert split.y is not None
     low, high = split.x.aminmax(dim=0)
     margin = 0.15 * (high - low).clamp_min(1)
-    xs, ys = (
-        torch.linspace(*ends, 300)
-        for ends in torch.stack([low - margin, high + margin], 1).tolist()
-    )
+    xs, ys = (torch.linspace(low[i] - margin[i], high[i] + margin[i], 300).cpu() for i in (0, 1))
     plane = torch.cartesian_prod(xs, ys).to(split.x.device)
     regions = over_rows(lambda x: model(spec.prepare(x)).argmax(dim=1), plane).view(300, 300).t()
     palette = colormaps["tab10"]
     extent = (xs[0].item(), xs[-1].item(), ys[0].item(), ys[-1].item())
     axes.imshow(palette(regions.cpu().numpy() % 10), alpha=0.25, origin="lower", extent=extent)
     axes.scatter(
-        *split.x.cpu().t(),
+        split.x[:, 0].cpu(),
+        split.x[:, 1].cpu(),
         c=palette(split.y.cpu().numpy() % 10),
         s=14,
         edgecolors="white",

@@ -1,6 +1,6 @@
 """Examples above what models make of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import torch
 from matplotlib.figure import Figure
@@ -13,7 +13,7 @@ from dlzoo.runs.figures.tiles import draw_tiles
 COUNT = 12
 
 
-def rows(methods: dict[str, Callable[[Tensor], Tensor]], spec: Spec, split: Split) -> Figure:
+def rows(methods: Mapping[str, Callable[[Tensor], Tensor]], spec: Spec, split: Split) -> Figure:
     x = spec.prepare(split.sample(COUNT).x[:COUNT]).flatten(1)
     versions = {"original": x} | {name: reconstruct(x) for name, reconstruct in methods.items()}
     figure = Figure((9, 0.2 + 0.68 * len(versions)), layout="constrained")

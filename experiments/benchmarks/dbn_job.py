@@ -1,0 +1,75 @@
+"""The whole default DBN job on MNIST, against the same recipe in plain PyTorch.
+
+python experiments/benchmarks/dbn_job.py [--seeds 0 1 2]
+
+Each side is a process of its own, timed from start to exit. dlzoo's also validates every epoch,
+saves checkpoints, logs and draws; the plain one only trains and tests.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import plain
+import torch
+from timing import announce, load, print_header, print_row
+from torch import nn
+
+from dlzoo.config.compose import compose
+
+JOB = ["model=dbn", "dataset=mnist", "device=cpu"]
+
+
+def plain_job(seed, folder):
+    torch.manual_seed(seed)
+    config, data = compose(JOB), load("dataset=mnist")
+    sizes, settings = config.model.arguments, config.trainer.finetune
+    x = data.train.x.flatten(1) / 255
+    rbms = plain.pretrain(x, sizes["hidden"], config.trainer.pretrain.epochs, sizes["init_std"])
+    output = nn.Linear(sizes["hidden"][-1], 10)
+    model = nn.Sequential(nn.Dropout(sizes["input_dropout"]), plain.encoder(rbms), output)
+    adamw = plain.adamw_like(model, settings, settings.epochs * -(-len(x) // settings.batch_size))
+    loss = nn.CrossEntropyLoss(label_smoothing=settings.label_smoothing)
+    for _ in range(settings.epochs):
+        plain.epoch(model, plain.in_memory(x, data.train.y, settings.batch_size), loss, *adamw)
+    error = plain.error(model, data.test.x.flatten(1) / 255, data.test.y)
+    (folder / "metrics.json").write_text(json.dumps({"test/error": error}))
+
+
+def measure(name, seed, arguments, folder):
+    began = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - began
+    if status:
+        sys.exit(f"{name} failed")
+    error = json.loads((folder / "metrics.json").read_text())["test/error"]
+    print_row(name, seed, f"{seconds:.1f}", f"{usage.ru_maxrss / 2**20:.2f}", f"{error:.2%}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--plain", type=Path, help="run only the plain job, into this folder")
+    arguments = parser.parse_args()
+    if arguments.plain:
+        return plain_job(arguments.seeds[0], arguments.plain)
+    announce()
+    print_header("Contender", "Seed", "Seconds", "Peak GB", "Test error")
+    for seed in arguments.seeds:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            ours = ["-m", "dlzoo.train", *JOB, f"seed={seed}", f"output_dir={folder}"]
+            measure("dlzoo", seed, ours, folder)
+            measure(
+                "plain PyTorch", seed, [__file__, f"--plain={folder}", f"--seeds={seed}"], folder
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""The baselines: what a competent user writes in plain PyTorch, in float32 with stock modules."""
+
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from dlzoo.config.schema import StageSettings
+
+
+class PlainRBM:
+    def __init__(self, visible: int, hidden: int, std: float = 0.01, linear: bool = False) -> None:
+        self.w, self.linear = torch.randn(visible, hidden) * std, linear
+        self.a, self.b = torch.zeros(visible), torch.zeros(hidden)
+
+    def up(self, v: Tensor) -> Tensor:
+        drive = torch.addmm(self.b, v, self.w)
+        return drive if self.linear else torch.sigmoid(drive)
+
+    def down(self, h: Tensor) -> Tensor:
+        return torch.sigmoid(torch.addmm(self.a, h, self.w.t()))
+
+    def fit(
+        self, x: Tensor, epochs: int, batch_size: int, lr: float, persistent: bool = False
+    ) -> None:
+        """CD-1 or PCD-1, with momentum, weight decay and a linearly falling rate."""
+        parameters, chains = (self.w, self.a, self.b), None
+        velocities = [torch.zeros_like(p) for p in parameters]
+        step, steps = 0, epochs * -(-len(x) // batch_size)
+        for epoch in range(epochs):
+            for rows in torch.randperm(len(x)).split(batch_size):
+                v = x[rows]
+                h = self.up(v)
+                start = chains if persistent and chains is not None else h
+                state = start + torch.randn_like(start) if self.linear else torch.bernoulli(start)
+                v_model = torch.bernoulli(self.down(state)) if persistent else self.down(state)
+                chains = h_model = self.up(v_model)
+                dw = torch.addmm(self.w, v.t(), h, beta=-0.0002, alpha=1 / len(v))
+                dw.addmm_(v_model.t(), h_model, alpha=-1 / len(v_model))
+                changes = (dw, v.mean(0) - v_model.mean(0), h.mean(0) - h_model.mean(0))
+                for parameter, velocity, change in zip(
+                    parameters, velocities, changes, strict=True
+                ):
+                    velocity.mul_(0.9 if epoch else 0.5).add_(change)
+                    parameter.add_(velocity, alpha=lr * (1 - step / steps))
+                step += 1
+
+
+def pretrain(
+    x: Tensor, hidden: list[int], epochs: int, std: float, linear_top: bool = False
+) -> list[PlainRBM]:
+    rbms = []
+    for depth, sizes in enumerate(pairwise([x.shape[1], *hidden]), start=1):
+        rbms.append(rbm := PlainRBM(*sizes, std, linear=linear_top and depth == len(hidden)))
+        rbm.fit(x, epochs, 100, lr=0.001 if rbm.linear else 0.1)
+        x = rbm.up(x)
+    return rbms
+
+
+def linear(weight: Tensor, bias: Tensor) -> nn.Linear:
+    layer = nn.Linear(*weight.shape)
+    layer.load_state_dict({"weight": weight.t(), "bias": bias})
+    return layer
+
+
+def encoder(rbms: list[PlainRBM]) -> nn.Sequential:
+    layers = [(linear(r.w, r.b), nn.Identity() if r.linear else nn.Sigmoid()) for r in rbms]
+    return nn.Sequential(*(part for layer in layers for part in layer))
+
+
+def autoencoder(rbms: list[PlainRBM]) -> nn.Sequential:
+    """It ends in logits."""
+    decoder = [part for r in reversed(rbms) for part in (linear(r.w.t(), r.a), nn.Sigmoid())]
+    return nn.Sequential(*encoder(rbms), *decoder[:-1])
+
+
+def adamw_like(
+    model: nn.Module, settings: StageSettings, steps: int
+) -> tuple[torch.optim.Optimizer, torch.optim.lr_scheduler.LRScheduler]:
+    """Stock AdamW, with a recipe's rate, weight decay, warm-up and linear decay."""
+    optimizer = torch.optim.AdamW(
+        model.parameters(), settings.lr, weight_decay=settings.weight_decay
+    )
+    warmup = max(1, int(settings.warmup * steps))
+    return optimizer, torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / warmup, (steps - step) / (steps - warmup))
+    )
+
+
+def in_memory(x: Tensor, y: Tensor, batch_size: int) -> Iterable[tuple[Tensor, Tensor]]:
+    return ((x[rows], y[rows]) for rows in torch.randperm(len(x)).split(batch_size))
+
+
+def epoch(
+    model: nn.Module,
+    batches: Iterable[tuple[Tensor, Tensor]],
+    loss: Callable[[Tensor, Tensor], Tensor],
+    optimizer: torch.optim.Optimizer,
+    schedule: torch.optim.lr_scheduler.LRScheduler | None = None,
+) -> None:
+    model.train()
+    for x, y in batches:
+        optimizer.zero_grad()
+        loss(model(x), y).backward()
+        optimizer.step()
+        if schedule is not None:
+            schedule.step()
+
+
+@torch.no_grad()
+def error(model: nn.Module, x: Tensor, y: Tensor) -> float:
+    predicted = torch.cat([model.eval()(block).argmax(dim=1) for block in x.split(500)])
+    return (predicted != y).float().mean().item()

@@ -1,0 +1,71 @@
+"""How the benchmarks measure: contenders in turn, after a warm-up, by the median."""
+
+import os
+import platform
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+from dlzoo.config.compose import compose
+from dlzoo.data.splits import Data
+from dlzoo.runs import building, console
+from dlzoo.runs.folder import RunFolder
+from dlzoo.runs.recorder import Recorder
+from dlzoo.runtime.device import has_bfloat16
+from dlzoo.training.loop import Training
+from dlzoo.training.trainers import plan
+
+
+def announce() -> None:
+    if any(name in os.environ for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")):
+        sys.exit("Unset OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE: they handicap NumPy.")
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    cpu = next((x.split(": ")[1] for x in lines if x.startswith("model name")), platform.machine())
+    bfloat16 = "with" if has_bfloat16(torch.device("cpu")) else "without"
+    print(
+        f"{cpu} {bfloat16} bfloat16, {torch.get_num_threads()} threads, torch {torch.__version__}\n"
+    )
+    console.log.setLevel("WARNING")
+
+
+def race(contenders: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
+    """The median of the seconds that each contender reports."""
+    seconds = [{name: run() for name, run in contenders.items()} for _ in range(1 + rounds)][1:]
+    return {name: statistics.median(row[name] for row in seconds) for name in contenders}
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def load(*settings: str) -> Data:
+    return building.build_data(compose(["model=rbm", *settings]))
+
+
+def dlzoo_epochs(data: Data, *settings: str) -> tuple[float, Training]:
+    """The seconds that the real loop takes, with its scoring, TensorBoard and checkpoints."""
+    config = compose(["device=cpu", *settings])
+    model = building.build_model(config, data.spec)
+    stages = plan(model, config.trainer, data, config.precision)
+    training = Training(model, stages, data, config.augment, config.seed)
+    with tempfile.TemporaryDirectory() as folder:
+        with Recorder(RunFolder(folder), training, seconds=0) as recorder:
+            seconds = timed(lambda: training.run(recorder))
+    return seconds, training
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print_row(*cells)
+    print_row(*["---"] * len(cells))

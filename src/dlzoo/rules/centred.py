@@ -1,0 +1,51 @@
+"""Backpropagation with each layer's inputs centred (LeCun et al. 1998, "Efficient BackProp")."""
+
+from contextlib import ExitStack
+
+import torch
+from torch import Tensor
+
+from dlzoo.models.autoencoder import Unrolled
+from dlzoo.rules.backprop import Backprop
+
+
+class CentredBackprop(Backprop):
+    """For the length of an epoch, each x·W + b is rewritten as (x - μ)·W + c, with c = b + μ·W.
+
+    That is the same function, but logistic units are all positive, so in the first form the
+    weights into a unit tend to rise or fall together. Autoencoders learn twice as fast in the
+    second. Between epochs the model is in its usual form.
+    """
+
+    def __init__(self, model: Unrolled, dtype: torch.dtype) -> None:
+        super().__init__(model, dtype)
+        self.maps = model.affine_maps()
+
+    @torch.no_grad()
+    def start_epoch(self, sample: Tensor) -> None:
+        means = {}
+        with ExitStack() as hooks:
+            for centre, _, _ in self.maps:
+                hook = centre.register_forward_hook(
+                    lambda c, _, x: means.update({c: x.mean(dim=0)})
+                )
+                hooks.enter_context(hook)
+            self.model.eval()(sample)
+        for centre, weight, bias in self.maps:
+            centre.mean = means[centre].to(self.dtype)
+            bias += centre.mean.to(weight.dtype) @ weight
+
+    @torch.no_grad()
+    def end_epoch(self) -> None:
+        for centre, weight, bias in self.maps:
+            assert centre.mean is not None
+            bias -= centre.mean.to(weight.dtype) @ weight
+            centre.mean = None
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return {str(n): c.mean for n, (c, _, _) in enumerate(self.maps) if c.mean is not None}
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        for n, mean in state.items():
+            centre, weight, _ = self.maps[int(n)]
+            centre.mean = mean.to(weight.device, self.dtype)
