@@ -7,5 +7,5 @@ model:
   trainers: [greedy, backprop]
   needs: []
   hidden: [1000, 500, 250, 30]  # Hinton & Salakhutdinov 2006; the last is the code
-  init_std: 0.1
+  init_std: 0.01
   input_dropout: 0

@@ -5,7 +5,6 @@ python experiments/benchmarks/rbm_updates.py [--rounds 5]
 
 import argparse
 import logging
-import math
 import os
 from functools import partial
 
@@ -23,21 +22,21 @@ from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Data, Split
 
 CASES = [  # visible, hidden, batch size, updates
-    (784, 500, 100, 400),
+    (784, 500, 100, 550),
     (64, 32, 100, 550),
-    (500, 2000, 100, 150),
-    (784, 500, 16, 600),
-    (784, 500, 1024, 53),
+    (500, 2000, 100, 120),
+    (784, 500, 16, 500),
+    (784, 500, 1024, 30),
 ]
-ERRORS = {}  # each contender's squared reconstruction error, to show that it learnt
+ONLY = {"scikit-learn": True, "learnergy": False}  # PCD or CD alone, which stands in both rows
 
 
-def remember(name, x, weight, visible_bias, hidden_bias):
+def reconstruction_error(x, weight, visible_bias, hidden_bias):
     weight, a, b = (
         torch.as_tensor(p).detach().float() for p in (weight, visible_bias, hidden_bias)
     )
     again = torch.sigmoid(torch.sigmoid(x[:500] @ weight + b) @ weight.t() + a)
-    ERRORS[name] = (again - x[:500]).square().sum(dim=1).mean().item()
+    return (again - x[:500]).square().sum(dim=1).mean().item()
 
 
 def with_dlzoo(precision, x, hidden, batch_size, persistent):
@@ -45,32 +44,26 @@ def with_dlzoo(precision, x, hidden, batch_size, persistent):
     settings = f"epochs=1 batch_size={batch_size} persistent={persistent} lr=0.05".split()
     settings = [f"model.hidden={hidden}", *(f"trainer.{setting}" for setting in settings)]
     seconds, training = dlzoo_epochs(data, "model=rbm", f"precision={precision}", *settings)
-    remember(f"dlzoo {precision}", x, *training.model.parameters())
-    return seconds
+    return seconds, *training.model.parameters()
 
 
 def with_plain(x, hidden, batch_size, persistent):
     rbm = plain.PlainRBM(x.shape[1], hidden)
     seconds = timed(lambda: rbm.fit(x, 1, batch_size, 0.05, persistent))
-    remember("plain PyTorch", x, rbm.w, rbm.a, rbm.b)
-    return seconds
+    return seconds, rbm.w, rbm.a, rbm.b
 
 
 def with_sklearn(x, hidden, batch_size, persistent):
-    """It has only PCD-1, which stands in both rows."""
     rbm = BernoulliRBM(hidden, learning_rate=0.05, batch_size=batch_size, n_iter=1)
     seconds = timed(lambda: rbm.fit(x.numpy()))
-    remember("scikit-learn", x, rbm.components_.T, rbm.intercept_visible_, rbm.intercept_hidden_)
-    return seconds
+    return seconds, rbm.components_.T, rbm.intercept_visible_, rbm.intercept_hidden_
 
 
 def with_learnergy(x, hidden, batch_size, persistent):
-    """It has only CD, which stands in both rows."""
     rbm = LearnergyRBM(x.shape[1], hidden, learning_rate=0.05, momentum=0.5, decay=0.0002)
     dataset = torch.utils.data.TensorDataset(x, torch.zeros(len(x)))
     seconds = timed(lambda: rbm.fit(dataset, batch_size, epochs=1))
-    remember("learnergy", x, rbm.W, rbm.a, rbm.b)
-    return seconds
+    return seconds, rbm.W, rbm.a, rbm.b
 
 
 @torch.no_grad()
@@ -93,8 +86,7 @@ def with_rbms(x, hidden, batch_size, persistent):
             optimizer.step()
 
     seconds = timed(fit)
-    remember("rbms", x, rbm.weight_matrix, rbm.vbias, rbm.hbias)
-    return seconds
+    return seconds, rbm.weight_matrix, rbm.vbias, rbm.hbias
 
 
 def main():
@@ -115,16 +107,26 @@ def main():
     print("Updates per second, and in brackets the squared reconstruction error reached.\n")
     print_header("Size", "Batch", "Rule", *ours, *peers, "auto ÷ best peer", "float32 ÷ best peer")
     for visible, hidden, batch_size, updates in CASES[: arguments.cases]:
-        first = math.floor((784 - visible) / 2)  # narrower layers see the middle of each image
+        first = (784 - visible) // 2  # narrower layers see the middle of each image
         x = pixels[: updates * batch_size, first : first + visible].contiguous()
+        entries = {  # by (name, persistent)
+            (name, ONLY.get(name, persistent)): partial(fit, x, hidden, batch_size, persistent)
+            for persistent in (False, True)
+            for name, fit in (ours | peers).items()
+        }
+        errors = {}
+
+        def entrant(key, entries=entries, errors=errors, x=x):
+            seconds, *parameters = entries[key]()
+            errors[key] = reconstruction_error(x, *parameters)
+            return seconds
+
+        seconds = race({key: partial(entrant, key) for key in entries}, arguments.rounds)
         for rule, persistent in (("CD-1", False), ("PCD-1", True)):
-            job = (x, hidden, batch_size, persistent)
-            seconds = race(
-                {n: partial(f, *job) for n, f in (ours | peers).items()}, arguments.rounds
-            )
-            best = min(seconds[name] for name in peers)
-            rates = [f"{updates / s:,.0f} ({ERRORS[name]:.1f})" for name, s in seconds.items()]
-            ratios = [f"{best / seconds[name]:.1f}x" for name in ours]
+            keys = {name: (name, ONLY.get(name, persistent)) for name in ours | peers}
+            best = min(seconds[keys[name]] for name in peers)
+            rates = [f"{updates / seconds[key]:,.0f} ({errors[key]:.1f})" for key in keys.values()]
+            ratios = [f"{best / seconds[keys[name]]:.1f}x" for name in ours]
             print_row(f"{visible}x{hidden}", batch_size, rule, *rates, *ratios)
 
 

@@ -47,7 +47,7 @@ def test_c3_equals_sixteen_convolutions_of_the_tables_maps():
 
 
 def test_subsampling_sums_each_block_then_scales_it():
-    layer, x = randomised(Subsampling(3)), torch.randn(2, 3, 4, 6).double()
+    layer, x = randomised(Subsampling(3, width=6)), torch.randn(2, 3, 4, 6).double()
     sums = x[..., ::2, ::2] + x[..., 1::2, ::2] + x[..., ::2, 1::2] + x[..., 1::2, 1::2]
     torch.testing.assert_close(
         layer(x), sums * layer.gain[:, None, None] + layer.bias[:, None, None]

@@ -26,7 +26,7 @@ def test_the_update_is_autograds_of_the_free_energy_difference(visible, hidden, 
     for count in (8, 5):  # persistent chains then outnumber the batch
         v = torch.randint(2, (count, 4)).double()
         assert not rule(v, None).requires_grad
-        expected = free_energy_gradient(rbm, v, rule.sampler.chains["visible"])
+        expected = free_energy_gradient(rbm, v, rule.sampler.chains["visible"][:count])
         torch.testing.assert_close(gradients(rbm), expected)
 
 
@@ -35,10 +35,10 @@ def test_with_exact_expectations_it_is_the_enumerated_likelihood_gradient():
     p = joint_distribution(rbm).sum(dim=1)
     expected = torch.autograd.grad(-p[data].log().mean(), list(rbm.parameters()))
 
-    # The update is linear in the model's statistics, so weighting one chain in each state is exact.
+    # The update is linear in the model's statistics, so weighting chains in each state is exact.
     total = [0, 0, 0]
     with torch.no_grad():
-        for chain, weight in zip(states[:, None], p, strict=True):
+        for chain, weight in zip(states[:, None].expand(-1, len(data), -1), p, strict=True):
             set_gradient(rbm, states[data], rbm.encode(states[data]), chain, rbm.encode(chain))
             total = [t + weight * g for t, g in zip(total, gradients(rbm), strict=True)]
     torch.testing.assert_close(tuple(total), expected)

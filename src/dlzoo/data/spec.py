@@ -52,14 +52,16 @@ class Spec:
     def name_of(self, label: int) -> str:
         return str(self.classes[label] if self.classes else label)
 
-    def prepare(self, stored: Tensor) -> Tensor:
-        """Stored examples as float32 network inputs."""
-        x = stored.to(torch.float32, copy=True).div_(self.white)
+    def prepare(self, stored: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+        """Stored examples as network inputs."""
+        if self.units == "binary" and self.mean is None:  # nothing here needs float32 on the way
+            return stored.to(dtype) / self.white
+        x = stored.float() / self.white
         if self.units == "softmax":  # a word's hundredth use says less than its first
             x.add_(1).log2_()
         if self.mean is not None:
             x.sub_(x.new_tensor(self.mean).view(self.shape)).div_(self.scale)
-        return x
+        return x.to(dtype)
 
     def restore(self, x: Tensor) -> Tensor:
         """Network values in the data's own units; images as 0 to 1."""

@@ -32,17 +32,19 @@ def squash(a: Tensor) -> Tensor:
 
 
 class LeNet5(nn.Module):
-    """Args:
-    rubbish: the j of Eq. 9, the distance of a class that stands for "none of these".
+    """60,000 trainable parameters and 340,908 connections, for grey images of ten classes.
+
+    Args:
+        rubbish: the j of Eq. 9, the distance of a class that stands for "none of these".
     """
 
     def __init__(self, shape: tuple[int, int, int], outputs: int, rubbish: float = 1.0) -> None:
         super().__init__()
         self.rubbish = rubbish
         self.c1 = nn.Conv2d(shape[0], 6, 5)
-        self.s2 = Subsampling(6)
+        self.s2 = Subsampling(6, width=28)
         self.c3 = TableConvolution(C3_TABLE, 5)
-        self.s4 = Subsampling(16)
+        self.s4 = Subsampling(16, width=10)
         self.c5 = nn.Linear(16 * 5 * 5, 120)  # a 5x5 convolution of 5x5 maps
         self.f6 = nn.Linear(120, 84)
         self.rbf = RBF(outputs)
@@ -73,16 +75,23 @@ class LeNet5(nn.Module):
 class Subsampling(nn.Module):
     """The sum of each 2x2 block, then one trainable gain and bias for each map."""
 
-    def __init__(self, maps: int) -> None:
+    blocks: Tensor
+
+    def __init__(self, maps: int, width: int) -> None:
         super().__init__()
         self.gain, self.bias = nn.Parameter(torch.empty(maps)), nn.Parameter(torch.zeros(maps))
         _initialise(self.gain, fan_in=4)
+        # With so few maps, a product with this 0/1 matrix is several times faster than pooling.
+        # It takes two rows of (column, map) values to one row of (block, map) sums.
+        pairs = torch.eye(width // 2).repeat_interleave(2, dim=0).kron(torch.eye(maps))
+        self.register_buffer("blocks", torch.cat([pairs, pairs]), persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        sums = F.avg_pool2d(x, 2, divisor_override=1)
-        return torch.addcmul(
-            self.bias[:, None, None].to(x.dtype), self.gain[:, None, None].to(x.dtype), sums
-        )
+        count, maps, height, width = x.shape
+        row_pairs = x.permute(0, 2, 3, 1).reshape(count * height // 2, 2 * width * maps)
+        gain, bias = self.gain.repeat(width // 2), self.bias.repeat(width // 2)
+        y = torch.addmm(bias, row_pairs, self.blocks * gain)
+        return y.view(count, height // 2, width // 2, maps).permute(0, 3, 1, 2)
 
 
 class TableConvolution(nn.Module):

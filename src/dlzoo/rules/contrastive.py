@@ -1,6 +1,7 @@
 """Contrastive divergence (Hinton 2002) and its persistent form (Tieleman 2008). No autograd."""
 
 import copy
+from functools import lru_cache
 
 import torch
 from torch import Tensor
@@ -39,8 +40,10 @@ class ContrastiveDivergence(Rule):
                 self.sampler.init(v, h)
             for _ in range(self.gibbs_steps):
                 self.sampler.step(self.working)
-            chains = self.sampler.chains
-            return set_gradient(self.rbm, v, h, chains["visible"], chains["hidden_mean"])
+            v_model, h_model = self.sampler.chains["visible"], self.sampler.chains["hidden_mean"]
+            if v_model.shape != v.shape:  # a shorter batch meets as many persistent chains
+                v_model, h_model = v_model[: len(v)], h_model[: len(v)]
+            return set_gradient(self.rbm, v, h, v_model, h_model)
 
     def state_dict(self) -> dict[str, Tensor]:
         return self.sampler.chains if self.persistent else {}
@@ -54,15 +57,15 @@ class ContrastiveDivergence(Rule):
 def set_gradient(rbm: RBM, v: Tensor, h: Tensor, v_model: Tensor, h_model: Tensor) -> Tensor:
     """Set `.grad` to that of mean F(v) - mean F(v_model), where each h is E[h | its v].
 
+    All four have the same number of rows.
+
     Returns:
         The squared gap between the units' mean activities under the data and under the model. The
         likelihood is out of reach, and this also vanishes at its maximum.
     """
-    count, chains = v.shape[0], v_model.shape[0]
     # Stacked with opposite signs, both phases take one product.
     visible, hidden = torch.cat([v_model, v]), torch.cat([h_model, h])
-    share = v.new_full((chains + count, 1), 1 / chains)
-    share[chains:] = -1 / count
+    share = _shares(v.shape[0], v.dtype, v.device)
     hidden *= share
     size = rbm.visible.size(visible)
 
@@ -71,3 +74,9 @@ def set_gradient(rbm: RBM, v: Tensor, h: Tensor, v_model: Tensor, h_model: Tenso
     rbm.visible_bias.grad = a = visible.mul_(share).sum(dim=0).to(dtype)
     rbm.hidden_bias.grad = b = (hidden if size is None else hidden * size).sum(dim=0).to(dtype)
     return a.dot(a) + b.dot(b)
+
+
+@lru_cache(maxsize=8)
+def _shares(count: int, dtype: torch.dtype, device: torch.device) -> Tensor:
+    """(2·count, 1) weights that give the first half's mean less the second half's."""
+    return torch.tensor([[1 / count]] * count + [[-1 / count]] * count, dtype=dtype, device=device)

@@ -53,10 +53,10 @@ class Batches:
         return zip(x.split(sizes), y, strict=False)
 
     def _inputs(self, stored: Tensor) -> Tensor:
-        x = self.spec.prepare(stored)
         if self.augment.active:
-            x = distort(x, self.augment)
-        x = x.to(self.stage.dtype)
+            x = distort(self.spec.prepare(stored), self.augment).to(self.stage.dtype)
+        else:
+            x = self.spec.prepare(stored, self.stage.dtype)
         if self.stage.transform is None:
             return x
         with torch.autocast(x.device.type, torch.bfloat16, x.dtype is torch.bfloat16):

@@ -11,6 +11,7 @@ from torch.optim import lr_scheduler
 from dlzoo.config import targets
 from dlzoo.config.schema import Target
 from dlzoo.errors import DlzooError
+from dlzoo.runtime import stepping
 from dlzoo.training.stage import Stage
 
 DECAYS = {  # from the share of the decay that has passed to the share of the rate that is left
@@ -65,7 +66,7 @@ class Optimization:
         for optimizer in self.optimizers[1:]:
             optimizer.param_groups[0]["lr"] = self.lr
         for optimizer in self.optimizers:
-            optimizer.step()
+            stepping.step(optimizer)
         if isinstance(self.scheduler, STEPPED_BY_BATCH):
             self.scheduler.step()
         return loss
