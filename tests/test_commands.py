@@ -59,6 +59,12 @@ def test_a_sweep_runs_each_combination_in_its_own_folder(command):
     assert [dlzoo.load(f"sweep/{job}").config.seed for job in (0, 1)] == [3, 4]
 
 
+def test_a_sweep_goes_on_past_a_diverged_job_and_then_fails(command):
+    with pytest.raises(SystemExit, match="1 of 2 jobs diverged"):
+        command("train", "-m", *QUICK_MLP, "trainer.lr=1e9,0.01", "output_dir=sweep")
+    assert dlzoo.load("sweep/1").config.trainer.lr == 0.01
+
+
 def test_predict_and_encode_write_what_the_python_methods_give(command, dbn_run):
     images = digits(0).test.x.flatten(1).numpy()
     np.save("images.npy", images)

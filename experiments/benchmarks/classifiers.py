@@ -3,9 +3,9 @@
 python experiments/benchmarks/classifiers.py epoch [--rounds 5]   the same work, faster
 python experiments/benchmarks/classifiers.py goal [--rounds 3]    a better recipe, sooner
 
-The usual script is torchvision's MNIST, ToTensor, a DataLoader and stock Adam. `goal` times how long
-each side takes to reach 99% on validation data with the CNN; the others stop once they get there,
-and their validation is not timed.
+The usual script is torchvision's MNIST, ToTensor, a DataLoader and stock Adam. `goal` times how
+long each side takes to reach 99% on validation data with the CNN; the others stop once they get
+there, and their validation is not timed.
 """
 
 import argparse

@@ -55,20 +55,21 @@ def measure(name, seed, arguments, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep dlzoo's runs")
     parser.add_argument("--plain", type=Path, help="run only the plain job, into this folder")
     arguments = parser.parse_args()
     if arguments.plain:
         return plain_job(arguments.seeds[0], arguments.plain)
     announce()
     print_header("Contender", "Seed", "Seconds", "Peak GB", "Test error")
-    for seed in arguments.seeds:
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
+    with tempfile.TemporaryDirectory() as scratch:
+        for seed in arguments.seeds:
+            folder = Path(arguments.keep or scratch, f"seed{seed}")
             ours = ["-m", "dlzoo.train", *JOB, f"seed={seed}", f"output_dir={folder}"]
             measure("dlzoo", seed, ours, folder)
-            measure(
-                "plain PyTorch", seed, [__file__, f"--plain={folder}", f"--seeds={seed}"], folder
-            )
+            if seed == arguments.seeds[0]:  # once, as it takes minutes
+                theirs = [__file__, f"--plain={scratch}", f"--seeds={seed}"]
+                measure("plain PyTorch", seed, theirs, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -23,13 +23,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = make_parser("train", __doc__)
     parser.add_argument("-m", "--multirun", action="store_true", help="run every combination")
     parser.add_argument("--config-dir", "-cd", metavar="FOLDER", help="more config files")
-    parser.add_argument("--cfg", "-c", nargs="?", const="job", choices=["job"], help="only print")
+    parser.add_argument("--cfg", "-c", action="store_true", help="only print")
     arguments = parser.parse_intermixed_args(argv)
 
     from dlzoo.config.compose import compose
 
     if arguments.cfg:
-        config = compose(arguments.settings, arguments.config_dir)
+        config = compose(
+            [s for s in arguments.settings if s != "job"], arguments.config_dir
+        )  # as in Hydra's --cfg job
         print(yaml.safe_dump(config.as_dict(), sort_keys=False, allow_unicode=True), end="")
     elif arguments.multirun:
         sweep(arguments.settings, arguments.config_dir)
@@ -44,10 +46,19 @@ def sweep(settings: Sequence[str], config_dir: str | None) -> None:
 
     jobs = grid(settings)
     [output_dir] = {compose(job, config_dir).output_dir for job in jobs}
+    diverged = []
     for number, job in enumerate(jobs):
         print(f"\nJob {number + 1} of {len(jobs)}: {' '.join(job)}", flush=True)
         place = [f"output_dir={Path(output_dir, str(number))}"] if output_dir else []
-        dlzoo.fit(*job, *place, config_dir=config_dir)
+        try:
+            dlzoo.fit(*job, *place, config_dir=config_dir)
+        except dlzoo.Diverged as error:
+            print(error, flush=True)
+            diverged.append(" ".join(job))
+    if diverged:
+        raise dlzoo.Diverged(
+            "\n  ".join([f"{len(diverged)} of {len(jobs)} jobs diverged:", *diverged])
+        )
 
 
 if __name__ == "__main__":

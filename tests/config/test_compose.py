@@ -19,6 +19,15 @@ def test_model_and_data_pick_the_trainer_and_the_recipe():
     assert config.recipes == ["recipe/dbn_mnist_greedy"]
 
 
+def test_a_recipe_can_be_turned_off():
+    config = compose(["model=dbn", "dataset=mnist", "recipe=null", "experiment=null"])
+    assert (config.recipes, config.trainer.finetune.epochs) == ([], "auto")
+
+
+def test_a_tilde_that_names_no_home_is_part_of_the_name():
+    assert compose(["output_dir=~draft 1"]).output_dir == str(Path.cwd() / "~draft 1")
+
+
 def test_a_recipe_does_not_leak_into_another_trainer():
     config = compose(["model=dbn", "dataset=mnist", "trainer=backprop"])
     assert config.recipes == []

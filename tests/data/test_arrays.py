@@ -27,6 +27,9 @@ def test_csv_as_people_save_it(tmp_path, text):
         ("1,2\n3,4,5\n", "line 2 has 3 cells"),
         ("1,234;5\n", "decimals or thousands"),
         ("a,b\n", "no rows"),
+        ("0,1\n0.1,0.9\n", "may be an example or the columns' numbers"),
+        ('x\n0.5\n""\n1.5\n', "line 3"),
+        ("a,b\nNA,NA\n1,2\n", "line 2"),
     ],
 )
 def test_a_doubtful_csv_is_refused_by_place(tmp_path, text, message):

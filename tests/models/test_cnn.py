@@ -31,6 +31,11 @@ def test_lists_of_the_wrong_length_are_refused():
         training_of("model=cnn model.channels=[4,4] model.kernels=[3,3,3]")
 
 
+def test_batch_norm_of_a_single_value_is_refused():
+    with pytest.raises(DlzooError, match="Batch norm on 1x1 maps"):
+        training_of("model=cnn model.channels=[4,4,4] trainer.batch_size=1")
+
+
 @pytest.mark.parametrize("settings", ["model=cnn", "experiment=cnn_mnist_best"])
 def test_the_cnns_are_of_lenets_size(settings):
     model = build_model(compose([settings]), Spec((1, 28, 28), "binary", classes=list(range(10))))

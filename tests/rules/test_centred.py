@@ -24,6 +24,8 @@ def test_centring_changes_the_variables_but_not_the_function(visible):
 
     torch.optim.SGD(model.parameters(), lr=0.1).step()
     centred = model(x)
-    rule.end_epoch()
-    plain.load_state_dict(model.state_dict())
+    plain.load_state_dict(model.state_dict() | rule.usual_form())
     torch.testing.assert_close(plain(x), centred)
+    rule.end_epoch()
+    torch.testing.assert_close(model.state_dict(), plain.state_dict())
+    torch.testing.assert_close(model(x), centred)

@@ -73,6 +73,13 @@ def test_divergence_keeps_the_last_good_checkpoint(monkeypatch):
     assert all(torch.isfinite(weights).all() for weights in state["model"].values())
 
 
+def test_the_pretraining_of_a_diverged_run_can_be_used(dbn_run):
+    with pytest.raises(Diverged, match="init_from=run"):
+        dlzoo.fit(*TINY_DBN, "trainer.finetune.lr=1e30", "output_dir=run")
+    saved = dlzoo.fit(*TINY_DBN, "init_from=run", "trainer.pretrain.epochs=0")
+    assert_same_weights(saved.model, dbn_run.model)
+
+
 def test_a_run_is_never_overwritten_and_resuming_a_finished_one_changes_nothing(dbn_run):
     def contents():
         return {f: f.read_bytes() for f in dbn_run.path.rglob("[!.]*") if f.is_file()}

@@ -85,7 +85,7 @@ def test_a_nan_is_reported_at_its_own_step():
             output * torch.nan if model.training and next(batches) == 14 else output
         )
     )
-    with pytest.raises(Diverged, match="stage train at step 14: the loss went from .* to nan"):
+    with pytest.raises(Diverged, match=r"stage train at step 14: the loss went from .* to nan"):
         training.run(Observer())
 
 

@@ -68,6 +68,12 @@ def test_schedules(schedule, shares):
     assert [row["lr"] / 0.01 for row in history] == pytest.approx(shares)
 
 
+def test_lbfgs_trains_a_cnn():
+    settings = "model=cnn model.channels=[4,4] trainer.optimizer=LBFGS trainer.batch_size=2000"
+    first, *_, last = trained(f"{settings} trainer.lr=0.3 trainer.epochs=2").history
+    assert last["loss"] < first["loss"]
+
+
 def test_clipping_bounds_the_gradients_norm():
     training = training_of(f"{MLP} trainer.clip=0.001")
     training.remaining[0].update(torch.rand(5, 64), torch.arange(5), step=0)
@@ -83,6 +89,13 @@ def test_clipping_bounds_the_gradients_norm():
         ("trainer.finetune.optimizer.amsgard=true", "Did you mean amsgrad"),
         ("trainer.finetune.optimizer.eps=-1", "refuses its settings"),
         ("trainer.finetune.schedule=StepLR", "missing a required argument: 'step_size'"),
+        ("trainer.finetune.optimizer.lr=0.1", "Set the rate as trainer.finetune.lr"),
+        ("trainer.finetune.optimizer.amsgrad=yes", "fail with these arguments"),
+        ("trainer.finetune.schedule=StepLR trainer.finetune.schedule.step_size=0", "fail with"),
+        (
+            "trainer.finetune.schedule=OneCycleLR trainer.finetune.schedule.total_steps=9",
+            "fail with",
+        ),
         ("trainer.finetune.schedule=cosin", "cosine"),
     ],
 )

@@ -33,6 +33,7 @@ class Saver(Observer):
         f"model=rbm {ONE_STAGE} model.hidden=600 trainer.persistent=true precision=bfloat16",
         f"model=cnn {ONE_STAGE} model.channels=[4] model.dropout=0.2 augment.elastic=9",
         f"model=lenet5 {ONE_STAGE} dataset.val_size=1300",
+        f"model=rbm {ONE_STAGE} model.hidden=8 trainer.schedule=OneCycleLR",
         f"model=perceptron {ONE_STAGE} augment.shift=1",
         f"model=mlp {ONE_STAGE} model.hidden=8 trainer.schedule=OneCycleLR",
         "model=mlp model.hidden=8 trainer.epochs=2 trainer.optimizer=LBFGS trainer.lr=0.01",

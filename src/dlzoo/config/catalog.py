@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 
+from dlzoo.config.paths import absolute
 from dlzoo.errors import DlzooError, unknown
 
 _PACKAGED = Path(__file__).parents[1] / "configs"
@@ -14,7 +15,7 @@ GROUPS = ("model", "dataset", "trainer", "experiment", "recipe")
 
 class Catalog:
     def __init__(self, config_dir: str | Path | None = None) -> None:
-        self.own = None if config_dir is None else Path(config_dir).expanduser().resolve()
+        self.own = None if config_dir is None else absolute(config_dir)
         if self.own is None:
             return
         if not self.own.is_dir():

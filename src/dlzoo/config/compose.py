@@ -51,10 +51,11 @@ def compose(words: Sequence[str], config_dir: str | Path | None = None) -> schem
         if key in PATH_KEYS:
             paths[key] = path_value(key, value)
         elif key in GROUPS:
-            choice = for_hydra(f"{key}={value}")
-            if value != "null" or key not in ("recipe", "experiment"):
+            if value == "null" and key in ("recipe", "experiment"):  # which Hydra would refuse
+                groups += ["recipe=_none"] if key == "recipe" else []
+            else:
+                groups.append(for_hydra(f"{key}={value}"))
                 catalog.require(key, value)
-            groups.append(choice)
         else:
             settings.append(for_hydra(word))
 

@@ -2,13 +2,13 @@
 
 import itertools
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import get_args
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
+from dlzoo.config.paths import absolute
 from dlzoo.config.schema import Decay
 from dlzoo.errors import DlzooError, unknown
 
@@ -28,7 +28,7 @@ def path_value(key: str, value: str) -> str | None:
         raise DlzooError(f"{key}= is empty. Give a path.")
     if len(value) > 2 and value[0] == value[-1] and value[0] in "'\"":  # quoted for Hydra, by habit
         value = value[1:-1]
-    return None if value == "null" else str(Path(value).expanduser().absolute())
+    return None if value == "null" else str(absolute(value))
 
 
 def read_options(

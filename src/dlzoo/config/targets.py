@@ -25,6 +25,7 @@ def locate(section: Target, kind: str) -> Callable[..., Any]:
         home = pkgutil.resolve_name(module)
         classes_only = module.startswith("torch")  # torch also exports helpers from there
         names = [n for n in home.__all__ if n[0].isupper() or not classes_only]
+        names = [n for n in names if n not in ("Optimizer", "LRScheduler")]  # only base classes
         offered = {n.lower(): getattr(home, n) for n in names}
         if name.lower() not in offered:
             own = list(get_args(Decay)) if kind == "schedule" else []

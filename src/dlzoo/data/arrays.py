@@ -11,6 +11,8 @@ import numpy as np
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import atomic_write
 
+VALUE = re.compile(r"[-+]?([\d.,]+(e[-+]?\d+)?|inf)|nan|#?n/?a|null|none|\?", re.IGNORECASE)
+
 
 def read_rows(path: Path) -> np.ndarray:
     try:
@@ -28,9 +30,14 @@ def _parse_csv(text: str) -> np.ndarray:
     last_line = text.rstrip(" \t\n;,|").rpartition("\n")[2]
     separator = next((mark for mark in "\t;|" if mark in last_line), ",")
     rows: list[np.ndarray] = []
+    headed = False
     for line, cells in enumerate(csv.reader(io.StringIO(text), delimiter=separator), start=1):
+        missing = cells == [""]  # a lone empty cell, written as "", is not a blank line
         cells = [cell.strip() for cell in cells]
-        if not any(cells) or (not rows and _is_heading(cells)):
+        if not (any(cells) or missing):
+            continue
+        if not rows and not missing and _is_heading(cells, first=not headed):
+            headed = True
             continue
         try:
             rows.append(np.array([_with_decimal_point(c) for c in cells], dtype=np.float32))
@@ -47,11 +54,16 @@ def _parse_csv(text: str) -> np.ndarray:
     return np.stack(rows)
 
 
-def _is_heading(cells: list[str]) -> bool:
-    numbered = len(cells) > 2 and cells == [str(n) for n in range(len(cells))]  # as pandas writes
-    return numbered or not any(
-        re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?|nan|-?inf", c, re.I) for c in cells
-    )
+def _is_heading(cells: list[str], first: bool) -> bool:
+    if cells != [str(n) for n in range(len(cells))]:
+        return not any(VALUE.fullmatch(cell) for cell in cells)
+    # pandas names columns 0, 1, 2, ... but a few such numbers could as well be an example.
+    if first and len(cells) <= 2:
+        raise ValueError(
+            f"its first line, {','.join(cells)}, may be an example or the columns' numbers. "
+            "Give the file a first line of column names."
+        )
+    return len(cells) > 2
 
 
 def _with_decimal_point(cell: str) -> str:

@@ -12,6 +12,7 @@ from urllib.request import urlopen
 import platformdirs
 from filelock import FileLock
 
+from dlzoo.config.paths import absolute
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import write_bytes
 
@@ -51,7 +52,7 @@ def _sum(content: bytes) -> str:
 
 def data_folder(data_dir: str | None) -> Path:
     root = data_dir or os.environ.get("DLZOO_DATA") or platformdirs.user_cache_dir("dlzoo")
-    return Path(root).expanduser().absolute()
+    return absolute(root)
 
 
 def fetch(folder: Path, sources: Sequence[Source]) -> list[bytes]:

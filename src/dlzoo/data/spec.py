@@ -109,7 +109,7 @@ def as_numbers(raw: ArrayLike) -> np.ndarray:
         x = np.atleast_1d(x if x.dtype.kind in "buif" else x.astype(np.float32))
     except (TypeError, ValueError) as error:
         raise DlzooError(f"The input should be an array of numbers: {error}") from None
-    if not (finite := np.isfinite(x)).all():
+    if not (finite := np.abs(x) <= np.finfo(np.float32).max).all():
         row = np.argwhere(~finite)[0, 0]
         raise DlzooError(
             f"Row {row} of the input has a missing or infinite value. Fill or drop it."

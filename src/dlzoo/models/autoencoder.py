@@ -62,7 +62,7 @@ class Unrolled(Stack):
         return affine(centre(code), weight, layer.visible_bias)
 
     def affine_maps(self) -> list[tuple[Centre, Tensor, Tensor]]:
-        """Each x·W + b as (where x is centred, W, b). Word counts scale their b, so are left out."""
+        """Each x·W + b as (where x is centred, W, b). Word counts, which scale b, are not."""
         up = zip(self.encoder_centres, self, strict=True)
         down = zip(self.decoder_centres, self.decoder, list(self)[::-1], strict=True)
         return [

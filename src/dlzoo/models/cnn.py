@@ -56,6 +56,7 @@ class CNN(nn.Module):
                 self.features.append(nn.BatchNorm2d(depth))
             self.features.append(nn.ReLU(inplace=True))
         self.features.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.needs_batches = batch_norm and height * width == 1  # one value has no variance
         self.head = MLP(depth * height * width, outputs, hidden or [], "relu", dropout, dropout)
 
     def encode(self, x: Tensor) -> Tensor:

@@ -35,12 +35,20 @@ class CentredBackprop(Backprop):
             centre.mean = means[centre].to(self.dtype)
             bias += centre.mean.to(weight.dtype) @ weight
 
-    @torch.no_grad()
     def end_epoch(self) -> None:
-        for centre, weight, bias in self.maps:
-            assert centre.mean is not None
-            bias -= centre.mean.to(weight.dtype) @ weight
+        for name, bias in self.usual_form().items():
+            self.model.get_parameter(name).detach().copy_(bias)
+        for centre, _, _ in self.maps:
             centre.mean = None
+
+    @torch.no_grad()
+    def usual_form(self) -> dict[str, Tensor]:
+        names: dict[Tensor, str] = {p: name for name, p in self.model.named_parameters()}
+        return {
+            names[bias]: bias - centre.mean.to(weight.dtype) @ weight
+            for centre, weight, bias in self.maps
+            if centre.mean is not None
+        }
 
     def state_dict(self) -> dict[str, Tensor]:
         return {str(n): c.mean for n, (c, _, _) in enumerate(self.maps) if c.mean is not None}

@@ -16,6 +16,10 @@ class Rule(ABC):
     def end_epoch(self) -> None:
         """Called after its last batch, before the model is scored."""
 
+    def usual_form(self) -> dict[str, Tensor]:
+        """Those of the model's weights that it holds in another form during an epoch."""
+        return {}
+
     def state_dict(self) -> dict[str, Tensor]:
         """Whatever the rule carries from one batch to the next."""
         return {}

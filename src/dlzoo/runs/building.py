@@ -18,6 +18,11 @@ def build_data(config: Config) -> Data:
 def build_model(config: Config, spec: Spec) -> nn.Module:
     """The model takes whichever of the data's sizes it names as arguments."""
     sizes = {"inputs": spec.inputs, "outputs": spec.outputs, "shape": spec.shape}
+    if spec.units == "gaussian" and config.model.arguments.get("visible_units") in (
+        "binary",
+        "softmax",
+    ):
+        raise DlzooError("Real values need Gaussian visible units. Leave model.visible_units out.")
     with seeded(config.seed, "weights"):
         model = targets.call(config.model, "model", **sizes, visible_units=spec.units)
     if not isinstance(model, nn.Module):

@@ -124,7 +124,8 @@ def _advice(folder: RunFolder) -> Iterator[None]:
     except Diverged as error:
         log.debug(error)
         raise Diverged(
-            f"{error}\nThe last good checkpoint is {_short(folder.checkpoint)}"
+            f"{error}\nThe last good checkpoint is kept. To start from its weights, add "
+            + shlex.quote(f"init_from={_short(folder.path)}")
         ) from None
     except (KeyboardInterrupt, SystemExit):
         log.info(f"Stopped. To continue: {go_on}")

@@ -18,6 +18,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from dlzoo.config import schema
+from dlzoo.config.paths import absolute
 from dlzoo.data.spec import Spec
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import atomic_write, write_bytes
@@ -30,7 +31,7 @@ class RunFolder:
     """A run exists once config.yaml does, and has finished once metrics.json does."""
 
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser().absolute()
+        self.path = absolute(path)
         self.config = self.path / "config.yaml"
         self.about = self.path / "dlzoo.json"
         self.checkpoint = self.path / "checkpoint.pt"

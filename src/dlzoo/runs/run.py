@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import torch
@@ -106,6 +106,10 @@ class Run:
         )
         return x[:, 0] if self.spec.is_image and self.spec.shape[0] == 1 else x
 
+    def sample(self, n: int) -> NoReturn:
+        """No model here draws new examples."""
+        raise self._unable("sample")
+
     def evaluate(self, data_dir: str | None = None) -> dict[str, float]:
         """Score the stored model on its data set again, and write evaluation.json."""
         config = self._config.model_copy(update={"data_dir": data_dir} if data_dir else {})
@@ -124,10 +128,13 @@ class Run:
 
     def _require(self, ability: str) -> None:
         if ability not in self.abilities:
-            raise DlzooError(
-                f"A run of model={self._config.model.name} on dataset={self._config.dataset.name} "
-                f"can't {ability}. It can: {', '.join(self.abilities)}."
-            )
+            raise self._unable(ability)
+
+    def _unable(self, ability: str) -> DlzooError:
+        return DlzooError(
+            f"A run of model={self._config.model.name} on dataset={self._config.dataset.name} "
+            f"can't {ability}. It can: {', '.join(self.abilities)}."
+        )
 
     def _apply(
         self, ability: str, function: Callable[[Tensor], Tensor], x: ArrayLike

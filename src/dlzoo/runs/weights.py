@@ -33,15 +33,7 @@ def read_weights(path: Path) -> dict[str, Tensor]:
 
 def initialise_from(source: str, model: nn.Module) -> None:
     """Copy in each stored tensor that the model has one of the same name for."""
-    path = Path(source)
-    if path.is_dir():
-        folder = RunFolder.existing(path)
-        folder.require_finished()
-        path = folder.weights
-    elif not path.is_file() or path.suffix.lower() not in (".npz", ".safetensors"):
-        raise DlzooError(f"init_from={path} is not a run folder, an .npz or a .safetensors file.")
-
-    stored, own = read_weights(path), model.state_dict()
+    stored, own = _weights_in(Path(source)), model.state_dict()
     if "hidden_bias" in stored and "layers.0.hidden_bias" in own:  # one RBM starts a stack
         stored = {f"layers.0.{name}": tensor for name, tensor in stored.items()}
     shared = {name: stored[name] for name in own if name in stored}
@@ -62,3 +54,16 @@ def initialise_from(source: str, model: nn.Module) -> None:
             )
     if fresh := model.load_state_dict(shared, strict=False).missing_keys:
         log.info("Not in init_from, so starting afresh: %s", ", ".join(fresh))
+
+
+def _weights_in(path: Path) -> dict[str, Tensor]:
+    if path.is_file() and path.suffix.lower() in (".npz", ".safetensors"):
+        return read_weights(path)
+    if not path.is_dir():
+        raise DlzooError(f"init_from={path} is not a run folder, an .npz or a .safetensors file.")
+    folder = RunFolder.existing(path)
+    if folder.weights.exists():
+        return read_weights(folder.weights)
+    log.info(f"{path} has not finished, so its last checkpoint is used.")
+    state = folder.read_checkpoint()
+    return state.get("weights", state["model"])

@@ -16,6 +16,7 @@ from dlzoo.runtime.device import keep_freed_memory
 from dlzoo.runtime.random import seeded
 from dlzoo.training.batches import Batches
 from dlzoo.training.optimization import Optimization
+from dlzoo.training.rehearsal import rehearse
 from dlzoo.training.stage import Stage
 
 DIVERGED = 1000  # times the stage's first loss, or times 1 if that was smaller
@@ -58,7 +59,8 @@ class Training:
     ) -> None:
         self.model, self.data, self.augment, self.seed = model, data, augment, seed
         self.stages, self.sample = stages, data.train.sample(TRAINING_ROWS_SCORED)
-        # All made now, so that a mistake in the last one's settings is found before the first runs.
+        for stage in stages:
+            rehearse(stage)
         self.remaining = [Optimization(stage) for stage in stages]
         self.position = Position()
         self.history: list[dict[str, Any]] = []
@@ -86,6 +88,8 @@ class Training:
         }
         if self.remaining:
             current = self.remaining[0]
+            # For starting other runs from, where "model" is for continuing this one.
+            state["weights"] = self.model.state_dict() | current.stage.rule.usual_form()
             state |= {"optimization": current.state_dict(), "rule": current.stage.rule.state_dict()}
         return state
 
@@ -108,8 +112,8 @@ class Training:
         while at.step < stage.steps and at.epochs_since_best != stage.settings.patience:
             epoch, done = divmod(at.step, stage.steps_per_epoch)
             order = batches.order(epoch)
-            optimization.start_epoch(epoch)
             if not done:
+                optimization.start_epoch(epoch)
                 stage.rule.start_epoch(self.data.spec.prepare(self.sample.x))
             for first in range(done, len(order), batches.span_steps):
                 stage.trained.train()
@@ -166,7 +170,7 @@ class Training:
     def _diverged(self, stage: Stage, symptom: str) -> Diverged:
         return Diverged(
             f"Training diverged in stage {stage.name} at step {self.position.step}: {symptom}. "
-            f"Its learning rate is {stage.lr:g}; try a lower {stage.key}.lr."
+            f"Its learning rate is {stage.lr:g}; try a lower {stage.key}.{stage.lr_key}."
         )
 
 

@@ -38,14 +38,14 @@ class Optimization:
     def start_epoch(self, epoch: int) -> None:
         if not (early_epochs := self.settings.initial_momentum_epochs):
             return
-        momentum = (
-            self.settings.initial_momentum if epoch < early_epochs else self.settings.momentum
-        )
+        early, usual = self.settings.initial_momentum, self.optimizer.defaults
         for group in self.optimizer.param_groups:
             if "betas" in group:
-                group["betas"] = (momentum, group["betas"][1])
+                group["betas"] = (
+                    (early, usual["betas"][1]) if epoch < early_epochs else usual["betas"]
+                )
             elif "momentum" in group:
-                group["momentum"] = momentum
+                group["momentum"] = early if epoch < early_epochs else usual["momentum"]
 
     def update(self, x: Tensor, y: Tensor | None, step: int) -> Tensor:
         """Learn from one batch, and return its loss."""
@@ -60,16 +60,20 @@ class Optimization:
             lr = self.stage.lr * self._share_of_rate(self.settings.schedule, step)
             for group in self.optimizer.param_groups:
                 group["lr"] = lr
-        if isinstance(self.optimizer, torch.optim.LBFGS):  # its line search asks again and again
-            return self.optimizer.step(gradient)
-        loss = gradient()
-        for optimizer in self.optimizers[1:]:
-            optimizer.param_groups[0]["lr"] = self.lr
-        for optimizer in self.optimizers:
-            stepping.step(optimizer)
+        if type(self.optimizer) is torch.optim.LBFGS:  # its line search asks again and again
+            loss = self.optimizer.step(gradient)
+        else:
+            loss = gradient()
+            for optimizer in self.optimizers[1:]:
+                optimizer.param_groups[0]["lr"] = self.lr
+            for optimizer in self.optimizers:
+                stepping.step(optimizer)
+        self.end_step()
+        return loss
+
+    def end_step(self) -> None:
         if isinstance(self.scheduler, STEPPED_BY_BATCH):
             self.scheduler.step()
-        return loss
 
     def end_epoch(self, score: float) -> None:
         if isinstance(self.scheduler, lr_scheduler.ReduceLROnPlateau):
@@ -97,6 +101,11 @@ class Optimization:
         settings, kind = self.settings, targets.locate(self.settings.optimizer, "optimizer")
         if kind is torch.optim.SparseAdam:
             raise DlzooError("SparseAdam needs sparse gradients, and these are dense. Use Adam.")
+        if "lr" in settings.optimizer.arguments:
+            raise DlzooError(f"Set the rate as {self.stage.key}.lr, not beneath the optimizer.")
+        if kind is torch.optim.LBFGS:  # it can't flatten a convolution's channels-last weights
+            for parameter in self.parameters:
+                parameter.data = parameter.data.contiguous()
         takes = inspect.signature(kind).parameters
         offers: dict[str, Any] = {
             "lr": self.stage.lr,

@@ -17,6 +17,7 @@ class Stage:
 
     Attributes:
         key: where its settings are in the config, for messages.
+        lr_key: which of those settings gave `lr`.
         trained: the module whose parameters change.
         scored: the network, from the data's inputs on, that validation measures.
         transform: from the data's inputs to the rule's, if they differ.
@@ -32,6 +33,7 @@ class Stage:
     rule: Rule
     trained: nn.Module
     scored: nn.Module
+    lr_key: str = "lr"
     transform: Callable[[Tensor], Tensor] | None = None
     finish: Callable[[], None] | None = None
 

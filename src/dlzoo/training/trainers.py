@@ -35,10 +35,17 @@ def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) 
                 f"{key}.patience needs validation data, but dataset.val_size=0. "
                 f"Hold some out, or set {key}.patience=null."
             )
+        if min(settings.batch_size, len(data.train)) < 3 and getattr(
+            trained, "needs_batches", False
+        ):
+            raise DlzooError(
+                f"Batch norm on 1x1 maps needs {key}.batch_size of 3 or more. "
+                "Raise that, pool less, or set model.batch_norm=false."
+            )
         work = settings.batch_size * sum(p.numel() for p in trained.parameters())
         dtype = choose_dtype(precision, data.train.x.device, work)
         rule = _rule(trained, settings, dtype)
-        lr = _learning_rate(trained, settings)
+        lr, rest["lr_key"] = _learning_rate(trained, settings)
         rest.setdefault("scored", trained)
         return Stage(name, key, settings, lr, len(data.train), dtype, rule, trained, **rest)
 
@@ -79,13 +86,12 @@ def _rule(trained: nn.Module, settings: schema.StageSettings, dtype: torch.dtype
     return Backprop(trained, dtype, getattr(settings, "label_smoothing", 0))
 
 
-def _learning_rate(trained: nn.Module, settings: schema.StageSettings) -> float:
-    if not isinstance(trained, RBM):
-        return 0.001 if settings.lr == "auto" else settings.lr
-    # Unbounded units need far smaller steps than binary ones (Hinton 2010, section 13.2).
-    if isinstance(settings, schema.PretrainSettings) and isinstance(trained.hidden, Gaussian):
-        return settings.code_lr
-    if settings.lr != "auto":
-        return settings.lr
-    binary = isinstance(trained.visible, Binary) and isinstance(trained.hidden, Binary)
-    return 0.1 if binary else 0.001
+def _learning_rate(trained: nn.Module, settings: schema.StageSettings) -> tuple[float, str]:
+    """The rate, and the setting that it comes from."""
+    binary = False
+    if isinstance(trained, RBM):
+        # Unbounded units need far smaller steps than binary ones (Hinton 2010, section 13.2).
+        if isinstance(settings, schema.PretrainSettings) and isinstance(trained.hidden, Gaussian):
+            return settings.code_lr, "code_lr"
+        binary = isinstance(trained.visible, Binary) and isinstance(trained.hidden, Binary)
+    return (0.1 if binary else 0.001) if settings.lr == "auto" else settings.lr, "lr"
