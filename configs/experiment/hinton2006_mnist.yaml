@@ -23,7 +23,7 @@ trainer:
     momentum: 0.9
     weight_decay: 0.0002
   finetune:  # departs from the paper: AdamW stands in for 200 epochs of conjugate gradient
-    epochs: 50
+    epochs: 40
     batch_size: 250
     lr: 0.005
     weight_decay: 0  # the paper has none

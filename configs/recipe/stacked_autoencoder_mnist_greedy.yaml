@@ -1,13 +1,15 @@
 # @package _global_
 model:
-  input_dropout: 0.25
+  input_dropout: 0.3
+dataset:
+  val_size: 2000  # enough to watch; hold out more to compare settings
 trainer:
   pretrain:
     epochs: 10
     batch_size: 250
     lr: 0.005
-  finetune:
-    epochs: 25
+  finetune:  # as the DBN's
+    epochs: 40
     batch_size: 250
-    lr: 0.001
-    label_smoothing: 0.1
+    lr: 0.0015
+    label_smoothing: 0.2

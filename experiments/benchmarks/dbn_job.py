@@ -27,7 +27,8 @@ JOB = ["model=dbn", "dataset=mnist", "device=cpu"]
 
 def plain_job(seed, folder):
     torch.manual_seed(seed)
-    config, data = compose(JOB), load("dataset=mnist")
+    config = compose(JOB)
+    data = load("dataset=mnist", f"dataset.val_size={config.dataset.val_size}")
     sizes, settings = config.model.arguments, config.trainer.finetune
     x = data.train.x.flatten(1) / 255
     rbms = plain.pretrain(x, sizes["hidden"], config.trainer.pretrain.epochs, sizes["init_std"])
