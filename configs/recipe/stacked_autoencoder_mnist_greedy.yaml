@@ -8,7 +8,7 @@ trainer:
     epochs: 10
     batch_size: 250
     lr: 0.005
-  finetune:  # as the DBN's
+  finetune:
     epochs: 40
     batch_size: 250
     lr: 0.0015
