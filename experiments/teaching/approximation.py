@@ -5,7 +5,7 @@ from lesson import panels, save, train
 from dlzoo.runs.figures.decisions import draw_fitted_curve
 
 figure, four = panels(4, width=3.1)
-for axes, width in zip(four, (1, 3, 5, 30), strict=True):
+for axes, width in zip(four, (1, 3, 12, 30), strict=True):
     done = train(
         f"model=mlp dataset=wave model.hidden={width} model.activation=tanh "
         "trainer.lr=0.05 trainer.epochs=300 trainer.weight_decay=0"

@@ -9,6 +9,7 @@ from dlzoo.data.arrays import read_rows, write_rows
     "text",
     [
         "0.5,1,2\n3,4,5\n",
+        "a,b,c,\n0.5,1,2,\n3,4,5,\n",
         "\ufeffa, b, c\r\n0.5, 1, 2\r\n\r\n,,\r\n3, 4, 5\r\n",
         "My measurements\n\na;b;c\n0,5;1;2\n3;4;5",
         "0\t1\t2\n0.5\t1\t2\n3\t4\t5\n",

@@ -29,9 +29,12 @@ def _parse_csv(text: str) -> np.ndarray:
     """Numbers, below any lines of title and column names. Columns count by place, not by name."""
     last_line = text.rstrip(" \t\n;,|").rpartition("\n")[2]
     separator = next((mark for mark in "\t;|" if mark in last_line), ",")
+    lines = text.split("\n")
+    if all(line.endswith(separator) for line in lines if separator in line):  # as some programs do
+        lines = [line.removesuffix(separator) for line in lines]
     rows: list[np.ndarray] = []
     headed = False
-    for line, cells in enumerate(csv.reader(io.StringIO(text), delimiter=separator), start=1):
+    for line, cells in enumerate(csv.reader(lines, delimiter=separator), start=1):
         missing = cells == [""]  # a lone empty cell, written as "", is not a blank line
         cells = [cell.strip() for cell in cells]
         if not (any(cells) or missing):
