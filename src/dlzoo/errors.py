@@ -15,6 +15,6 @@ class Diverged(DlzooError):
 def unknown(kind: str, name: str, known: Iterable[str]) -> DlzooError:
     """The error for a name that is not among the known ones."""
     choices = sorted(known)
-    close = get_close_matches(name, choices, n=1, cutoff=0.65)
-    mend = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(choices)}."
+    close = get_close_matches(name, choices, n=2, cutoff=0.65)
+    mend = f"Did you mean {' or '.join(close)}?" if close else f"Choose from: {', '.join(choices)}."
     return DlzooError(f"There is no {kind} '{name}'. {mend}")

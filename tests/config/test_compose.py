@@ -61,7 +61,7 @@ def test_every_recipe_is_valid_and_named_for_a_pairing(name):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ("model=dbm", "Did you mean dbn"),
+        ("model=dbm", "Did you mean rbm or dbn"),
         ("recipe=typo", "no recipe 'typo'"),
         ("sead=1", "Did you mean seed"),
         ("model.hiden=5", "Did you mean model.hidden"),
