@@ -19,6 +19,8 @@ autoencoder_mnist_best:
   published: *autoencoder
 autoencoder_mnist_augmented:
   published: *autoencoder
+autoencoder_mnist_quick:
+  published: *autoencoder
 autoencoder_mnist_no_pretraining: {}
 autoencoder_curves:
   settings: model=autoencoder dataset=curves

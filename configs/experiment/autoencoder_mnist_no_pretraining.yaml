@@ -1,5 +1,5 @@
 # @package _global_
-# The 2006 autoencoder from random weights, fine-tuned as the default run is.
+# The 2006 autoencoder from random weights, trained as autoencoder_mnist_quick is fine-tuned.
 defaults:
   - override /model: autoencoder
   - override /dataset: mnist
@@ -7,7 +7,7 @@ defaults:
   - _self_
 
 trainer:
-  epochs: 60
+  epochs: 11
   batch_size: 250
   lr: 0.01
-  weight_decay: 0.05
+  weight_decay: 0.02
