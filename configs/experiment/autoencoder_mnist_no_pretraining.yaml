@@ -1,5 +1,5 @@
 # @package _global_
-# The 2006 autoencoder from random weights, trained as autoencoder_mnist_quick is fine-tuned.
+# The 2006 autoencoder from random weights, for a short while.
 defaults:
   - override /model: autoencoder
   - override /dataset: mnist

@@ -6,8 +6,6 @@ defaults:
   - _self_
 
 trainer:
-  pretrain:
-    epochs: 2
   finetune:
-    epochs: 11
+    epochs: 12
     weight_decay: 0.02
