@@ -1,7 +1,7 @@
 # @package _global_
 trainer:
   pretrain:
-    epochs: 4  # the paper took 50, but fine-tuning ends no lower after more
+    epochs: 4  # the paper took 50; the time is better spent on fine-tuning
   finetune:
     epochs: 60
     batch_size: 250
