@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import dlzoo
-from dlzoo.config.overrides import read_options
 from dlzoo.errors import DlzooError
 
 
@@ -42,6 +41,9 @@ def plain_errors() -> Iterator[None]:
 def apply_to_file(command: str, description: str | None, argv: Sequence[str] | None) -> None:
     """The `predict` and `encode` commands."""
     arguments = make_parser(command, description).parse_intermixed_args(argv)
+
+    from dlzoo.config.overrides import read_options
+
     options = read_options(arguments.settings, ["run", "input", "output"], ["device"])
     source, target = Path(options["input"]), Path(options["output"])
     for key, path in (("input", source), ("output", target)):

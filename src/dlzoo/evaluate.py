@@ -7,12 +7,14 @@ from collections.abc import Sequence
 
 import dlzoo
 from dlzoo.cli import make_parser, plain_errors
-from dlzoo.config.overrides import read_options
 
 
 @plain_errors()
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = make_parser("evaluate", __doc__).parse_intermixed_args(argv)
+
+    from dlzoo.config.overrides import read_options
+
     options = read_options(arguments.settings, ["run"], ["device", "data_dir"])
     run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
 
