@@ -4,7 +4,8 @@ defaults:
   - model: dbn  # each model names its trainer
   - dataset: digits
   - optional recipe/any: ${model}_${trainer}  # tuned values for any data
-  - optional recipe: ${model}_${dataset}_${trainer}  # tuned values for this data
+  - optional recipe/data: ${dataset}_${trainer}  # tuned values for any model
+  - optional recipe: ${model}_${dataset}_${trainer}  # tuned values for this pairing
   - experiment: null
 
 seed: 0

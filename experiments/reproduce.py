@@ -25,13 +25,17 @@ PAPERS = yaml.safe_load(Path(__file__).with_name("papers.yaml").read_text(encodi
 HEADER = ["Name", "Metric", "Ours", "Each seed", "Baseline", "Published", "Seconds (threads)"]
 
 
+def what_matters(config):
+    arguments = {"model": config.model.arguments, "dataset": config.dataset.arguments}
+    return arguments | config.model_dump(include={"trainer", "augment", "seed", "precision"})
+
+
 def obtain(settings, folder, train=True):
     """The finished run of these settings in this folder; None if that would need training."""
     folder = RunFolder(folder)
     if folder.config.exists():
-        stored, wanted = folder.read_config().as_dict(), compose(settings).as_dict()
-        parts = ("model", "dataset", "trainer", "augment", "seed", "precision")
-        if changed := [part for part in parts if stored[part] != wanted[part]]:
+        stored, wanted = what_matters(folder.read_config()), what_matters(compose(settings))
+        if changed := [part for part in stored if stored[part] != wanted[part]]:
             raise dlzoo.DlzooError(
                 f"{folder.path} was made with other {changed[0]} settings. Move it away to retrain."
             )

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import urlopen
@@ -9,6 +10,7 @@ from helpers import TINY_DBN
 from hypothesis import settings
 
 import dlzoo
+from dlzoo.__main__ import main
 from dlzoo.data import download
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -57,3 +59,14 @@ def dbn_run(tmp_path_factory):
 def autoencoder_run(tmp_path_factory):
     settings = [*TINY_DBN, "model=autoencoder", "model.hidden=[32,4]"]
     return dlzoo.fit(*settings, f"output_dir={tmp_path_factory.mktemp('autoencoder')}")
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["dlzoo", *map(str, arguments)])
+        monkeypatch.setattr(sys, "path", list(sys.path))
+        main()
+        return capsys.readouterr().out
+
+    return run

@@ -8,22 +8,10 @@ import torch
 
 import dlzoo
 from dlzoo import DlzooError
-from dlzoo.__main__ import main
 from dlzoo.config.catalog import Catalog
 from dlzoo.data import digits
 
 QUICK_MLP = ["model=mlp", "model.hidden=8", "trainer.epochs=1"]
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["dlzoo", *map(str, arguments)])
-        monkeypatch.setattr(sys, "path", list(sys.path))
-        main()
-        return capsys.readouterr().out
-
-    return run
 
 
 def test_training_prints_plain_progress_and_ends_with_the_result_and_the_folder(command):

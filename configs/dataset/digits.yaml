@@ -1,4 +1,4 @@
 # 1,797 digits of 8x8 pixels, bundled with scikit-learn.
 _target_: dlzoo.data.digits
-has: [images, targets, classes]
+has: [images, sequences, targets, classes]
 val_size: 0.15

@@ -1,6 +1,6 @@
 # 70,000 garments in MNIST's format (download).
 _target_: dlzoo.data.fashion_mnist
-has: [images, targets, classes]
+has: [images, sequences, targets, classes]
 val_size: 5000
 mirrors:
   - https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion

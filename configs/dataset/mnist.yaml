@@ -1,6 +1,6 @@
 # 70,000 handwritten digits of 28x28 pixels (download).
 _target_: dlzoo.data.mnist
-has: [images, targets, classes]
+has: [images, sequences, targets, classes]
 val_size: 5000
 mirrors:
   - https://ossci-datasets.s3.amazonaws.com/mnist

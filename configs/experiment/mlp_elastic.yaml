@@ -8,10 +8,15 @@ defaults:
 model:
   input_dropout: 0
   dropout: 0
+dataset:
+  val_size: 5000
 trainer:
   epochs: 70
   batch_size: 250
+  optimizer:
+    _target_: torch.optim.AdamW
   lr: 0.003
+  weight_decay: 0.05
 augment:
   elastic: 28  # Simard's 34 underfits in so few epochs
   shift: 1

@@ -6,6 +6,7 @@ model:
   _target_: dlzoo.models.DBN
   trainers: [greedy, backprop]
   needs: [targets]
+  has: [forecasts]
   hidden: [500, 500, 2000]  # Hinton, Osindero & Teh 2006
   init_std: 0.01
   input_dropout: 0

@@ -7,3 +7,5 @@ model:
   trainers: [backprop]
   needs: [images, classes]
   rubbish: 1.0  # the j of Eq. 9, for which the paper gives no value
+  input_dropout: 0
+  dropout: 0  # of S4

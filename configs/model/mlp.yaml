@@ -6,6 +6,7 @@ model:
   _target_: dlzoo.models.MLP
   trainers: [backprop]
   needs: [targets]
+  has: [forecasts]
   hidden: [256, 256]
   activation: relu  # or sigmoid, tanh
   input_dropout: 0

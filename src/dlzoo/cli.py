@@ -45,18 +45,22 @@ def apply_to_file(command: str, description: str | None, argv: Sequence[str] | N
     from dlzoo.config.overrides import read_options
 
     options = read_options(arguments.settings, ["run", "input", "output"], ["device"])
-    source, target = Path(options["input"]), Path(options["output"])
-    for key, path in (("input", source), ("output", target)):
-        if path.suffix.lower() not in (".npy", ".csv"):
-            raise DlzooError(f"{key}={path} should end in .npy or .csv.")
+    source, target = Path(options["input"]), new_file(options["output"], [".npy", ".csv"])
+    if source.suffix.lower() not in (".npy", ".csv", ".tsv", ".txt"):
+        raise DlzooError(f"input={source} should end in .npy, .csv, .tsv or .txt.")
     if not source.is_file():
         raise DlzooError(f"input={source} is not a file.")
+    run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
+
+    from dlzoo.runs.exports import write_answers
+
+    write_answers(run, command, source, target)
+
+
+def new_file(output: str, suffixes: list[str]) -> Path:
+    target = Path(output)
+    if target.suffix.lower() not in suffixes:
+        raise DlzooError(f"output={target} should end in {' or '.join(suffixes)}.")
     if target.exists():
         raise DlzooError(f"output={target} exists already. Remove it, or choose another name.")
-
-    from dlzoo.data.arrays import read_rows, write_rows
-
-    run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
-    rows = getattr(run, command)(read_rows(source))
-    write_rows(target, rows, "prediction" if command == "predict" else "code")
-    print(f"Wrote {len(rows):,} rows to {target}")
+    return target

@@ -1,6 +1,6 @@
 """Score a run on its data set, and write RUN/evaluation.json.
 
-dlzoo evaluate run=RUN [device=auto] [data_dir=FOLDER]
+dlzoo evaluate run=RUN [device=auto] [data_dir=FOLDER] [dataset.path=FILE]
 """
 
 from collections.abc import Sequence
@@ -15,12 +15,12 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     from dlzoo.config.overrides import read_options
 
-    options = read_options(arguments.settings, ["run"], ["device", "data_dir"])
+    options = read_options(arguments.settings, ["run"], ["device", "data_dir", "dataset.path"])
     run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
 
     from dlzoo.runs.console import show_metrics
 
-    show_metrics(run.evaluate(options.get("data_dir")))
+    show_metrics(run.evaluate(options.get("data_dir"), options.get("dataset.path")))
 
 
 if __name__ == "__main__":

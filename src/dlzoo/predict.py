@@ -2,7 +2,8 @@
 
 dlzoo predict run=RUN input=FILE output=FILE [device=auto]
 
-Both files are .npy or .csv, with one example to a row.
+Both files are .npy or .csv, with one example to a row. A run on a series forecasts past the
+end of its input, and a run on text gives the next token for each line of a .txt file.
 """
 
 from collections.abc import Sequence

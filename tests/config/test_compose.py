@@ -58,6 +58,13 @@ def test_every_recipe_is_valid_and_named_for_a_pairing(name):
     assert f"recipe/{name}" in compose(settings).recipes
 
 
+@pytest.mark.parametrize("name", Catalog().files("recipe/data"))
+def test_every_recipe_for_a_data_set_is_valid(name):
+    dataset = name.removesuffix("_backprop")
+    path = ["dataset.path=x"] * (dataset in ("text", "series"))
+    assert f"recipe/data/{name}" in compose(["model=rnn", f"dataset={dataset}", *path]).recipes
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -82,6 +89,9 @@ def test_every_recipe_is_valid_and_named_for_a_pairing(name):
         ("model=rbm trainer=backprop", "Use trainer=contrastive"),
         ("model=lenet5 dataset=xor", "needs images.*\n.*works on: digits, fashion_mnist, mnist"),
         ("model=mlp dataset=xor augment.shift=1", "augment distorts images"),
+        ("model=rbm dataset=jsb", "dataset=jsb needs memory.*\n.*\n.*works with: cnn_lstm, gru"),
+        ("model=lstm dataset=text", "Add dataset.path=FILE"),
+        ("model=lstm dataset.path=a.csv", "dataset=digits has no setting path"),
         ("resume=run seed=1", "leave out seed"),
     ],
 )

@@ -12,6 +12,7 @@ GREEDY = (
     "trainer.pretrain.batch_size=16 trainer.finetune.batch_size=16"
 )
 ONE_STAGE = "trainer.epochs=2 trainer.batch_size=16"
+TEXT = "dataset=text dataset.path=x.txt dataset.window=3"
 
 
 class Saver(Observer):
@@ -37,10 +38,14 @@ class Saver(Observer):
         f"model=perceptron {ONE_STAGE} augment.shift=1",
         f"model=mlp {ONE_STAGE} model.hidden=8 trainer.schedule=OneCycleLR",
         "model=mlp model.hidden=8 trainer.epochs=2 trainer.optimizer=LBFGS trainer.lr=0.01",
+        f"model=gru {ONE_STAGE} model.hidden=4 dataset=reber model.recurrent_dropout=0.2",
+        f"model=cnn_lstm {ONE_STAGE} model.hidden=4 model.dropout=0.2 {TEXT} dataset.context=9",
+        f"model=peephole_lstm {ONE_STAGE} model.hidden=4 {TEXT} precision=bfloat16",
         "model=mlp model.hidden=8 trainer.epochs=50 trainer.lr=0.3 trainer.patience=2",
     ],
 )
-def test_resuming_from_any_checkpoint_gives_the_uninterrupted_run(settings):
+def test_resuming_from_any_checkpoint_gives_the_uninterrupted_run(settings, tmp_path):
+    (tmp_path / "x.txt").write_text("To be, or not to be. " * 200)
     whole = training_of(settings)
     whole.run(saver := Saver(whole))
     saver.advanced(0)  # the finished state too

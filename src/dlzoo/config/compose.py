@@ -15,7 +15,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from dlzoo.config import schema
 from dlzoo.config.catalog import BUILT_IN, GROUPS, Catalog
-from dlzoo.config.overrides import PATH_KEYS, for_hydra, path_value, read_options, split
+from dlzoo.config.overrides import VERBATIM_KEYS, for_hydra, read_options, split, verbatim_value
 from dlzoo.config.pairings import check_pairing
 from dlzoo.errors import DlzooError, unknown
 
@@ -32,7 +32,7 @@ def read_request(words: Sequence[str], config_dir: str | Path | None) -> schema.
     keys = [split(word)[0] for word in words]
     if "resume" not in keys:
         return compose(words, config_dir)
-    changeable = ("device", "data_dir")
+    changeable = ("device", "data_dir", "dataset.path")
     if fixed := [key for key in keys if key not in ("resume", *changeable)]:
         raise DlzooError(
             f"A resumed run keeps its settings, so leave out {', '.join(fixed)}. "
@@ -45,11 +45,11 @@ def read_request(words: Sequence[str], config_dir: str | Path | None) -> schema.
 def compose(words: Sequence[str], config_dir: str | Path | None = None) -> schema.Config:
     """Later wins: the groups' defaults, recipes, the experiment, then `words`."""
     catalog = Catalog(config_dir)
-    groups, settings, paths = [], [], {}
+    groups, settings, verbatim = [], [], {}
     for word in words:
         key, value = split(word)
-        if key in PATH_KEYS:
-            paths[key] = path_value(key, value)
+        if key in VERBATIM_KEYS:
+            verbatim[key] = verbatim_value(key, value)
         elif key in GROUPS:
             if value == "null" and key in ("recipe", "experiment"):  # which Hydra would refuse
                 groups += ["recipe=_none"] if key == "recipe" else []
@@ -63,8 +63,19 @@ def compose(words: Sequence[str], config_dir: str | Path | None = None) -> schem
         values = _run_hydra(groups + settings, catalog)
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         raise _explain(error, groups, catalog) from None
-    config = schema.check(values | paths)
+    for key, given in verbatim.items():
+        *group, name = key.split(".")
+        section = values[group[0]] if group else values
+        if group and name not in section:
+            raise DlzooError(
+                f"dataset={section['name']} has no setting {name}. "
+                "For a file of your own, add dataset=series or dataset=text."
+            )
+        section[name] = given
+    config = schema.check(values)
     check_pairing(config, catalog)
+    if config.dataset.arguments.get("path", "") is None:
+        raise DlzooError(f"dataset={config.dataset.name} reads your file. Add dataset.path=FILE.")
     return config
 
 
@@ -88,6 +99,7 @@ def _run_hydra(overrides: list[str], catalog: Catalog) -> dict[str, Any]:
     pairing = "{model}_{dataset}_{trainer}".format_map(choices)
     wanted = {
         "recipe/any": "{model}_{trainer}".format_map(choices),
+        "recipe/data": "{dataset}_{trainer}".format_map(choices),
         "recipe": pairing if "$" in (choices["recipe"] or "") else choices["recipe"],
     }
     recipes = [f"{group}/{name}" for group, name in wanted.items() if name in catalog.files(group)]

@@ -1,8 +1,9 @@
 """KEY=VALUE words as people type them, on their way to Hydra's grammar."""
 
+import csv
 import itertools
 from collections.abc import Collection, Sequence
-from typing import get_args
+from typing import Any, get_args
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
@@ -13,7 +14,20 @@ from dlzoo.config.schema import Decay
 from dlzoo.errors import DlzooError, unknown
 
 # Paths bypass the grammar, which refuses accents, Chinese, `~`, `=`, brackets and more.
-PATH_KEYS = ("output_dir", "data_dir", "init_from", "resume", "run", "input", "output")
+PATH_KEYS = (
+    "output_dir",
+    "data_dir",
+    "init_from",
+    "resume",
+    "run",
+    "input",
+    "output",
+    "dataset.path",
+)
+# So do columns' names, and lists of them.
+NAME_KEYS = ("dataset.target", "dataset.date", "dataset.date_format")
+NAMES_KEYS = ("dataset.inputs",)
+VERBATIM_KEYS = PATH_KEYS + NAME_KEYS + NAMES_KEYS
 
 
 def split(word: str) -> tuple[str, str]:
@@ -23,12 +37,20 @@ def split(word: str) -> tuple[str, str]:
     return key.lstrip("+"), value
 
 
-def path_value(key: str, value: str) -> str | None:
+def verbatim_value(key: str, value: str) -> str | list[str] | None:
+    if key in NAMES_KEYS:
+        [names] = csv.reader([value.removeprefix("[").removesuffix("]")], skipinitialspace=True)
+        return [_unquoted(name.strip()) for name in names]
     if not value:
-        raise DlzooError(f"{key}= is empty. Give a path.")
-    if len(value) > 2 and value[0] == value[-1] and value[0] in "'\"":  # quoted for Hydra, by habit
-        value = value[1:-1]
-    return None if value == "null" else str(absolute(value))
+        raise DlzooError(f"{key}= is empty. Give a {'path' if key in PATH_KEYS else 'name'}.")
+    if value == "null":
+        return None
+    return str(absolute(_unquoted(value))) if key in PATH_KEYS else _unquoted(value)
+
+
+def _unquoted(value: str) -> str:
+    """People quote for Hydra by habit."""
+    return value[1:-1] if len(value) > 2 and value[0] == value[-1] and value[0] in "'\"" else value
 
 
 def read_options(
@@ -39,11 +61,23 @@ def read_options(
     for key, text in map(split, words):
         if key not in (*required, *optional):
             raise unknown("setting", key, (*required, *optional))
-        if (value := path_value(key, text) if key in PATH_KEYS else text) is not None:
-            options[key] = value
+        if (value := verbatim_value(key, text) if key in PATH_KEYS else text) is not None:
+            options[key] = str(value)
     if missing := [key for key in required if key not in options]:
         raise DlzooError(f"Add {' and '.join(f'{key}=PATH' for key in missing)}.")
     return options
+
+
+def take_numbers(options: dict[str, str], kinds: dict[str, type]) -> dict[str, Any]:
+    """Those of the options that are numbers, each as its kind."""
+    numbers = {}
+    for key in kinds.keys() & options.keys():
+        try:
+            numbers[key] = kinds[key](options[key])
+        except ValueError:
+            wanted = "a whole number" if kinds[key] is int else "a number"
+            raise DlzooError(f"{key} should be {wanted}, not '{options[key]}'.") from None
+    return numbers
 
 
 def parse(word: str) -> Override:
@@ -75,7 +109,10 @@ def grid(words: Sequence[str]) -> list[list[str]]:
     """One list of overrides for each combination of a sweep's values."""
 
     def choices(word: str) -> list[str]:
-        if split(word)[0] in PATH_KEYS or not (override := parse(word)).is_sweep_override():
+        key, value = split(word)
+        if key in NAME_KEYS and value == _unquoted(value):
+            return [f"{key}={name}" for name in value.split(",")]
+        if key in VERBATIM_KEYS or not (override := parse(word)).is_sweep_override():
             return [word]
         if not override.is_discrete_sweep():
             raise DlzooError(f"{word} has no end of values. List them, as in seed=0,1,2.")

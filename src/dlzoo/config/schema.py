@@ -1,5 +1,6 @@
 """What every setting may be. The values and their reasons are in configs/."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -33,11 +34,11 @@ class Target(Section):
     """A class or function by its dotted name; all other keys are its arguments."""
 
     model_config = ConfigDict(extra="allow")
-    target: str = Field(alias="_target_")
+    dotted_name: str = Field(alias="_target_")
 
     @property
     def arguments(self) -> dict[str, Any]:
-        bookkeeping = {"target", "name", "trainers", "needs", "has"}
+        bookkeeping = {"dotted_name", "name", "trainers", "needs", "has"}
         return self.model_dump(exclude=bookkeeping, exclude_unset=True)
 
 
@@ -63,7 +64,18 @@ class BuiltInArguments(Section):
     unroll: bool | None = None
     mirrors: Annotated[list[str], Field(min_length=1)] = UNSET
     size: PositiveInt = UNSET
-    test_size: PositiveInt = UNSET
+    test_size: PositiveInt | Annotated[float, Field(gt=0, lt=1)] = UNSET
+    length: PositiveInt = UNSET
+    window: PositiveInt | Literal["auto"] = UNSET
+    horizon: PositiveInt = UNSET
+    context: PositiveInt | None = None
+    tokens: Literal["characters", "words"] = UNSET
+    decimal: Literal["point", "comma"] | None = None
+    embedding: PositiveInt | None = None
+    kernel: PositiveInt = UNSET
+    forget_bias: float = UNSET
+    reset: Literal["before", "after"] = UNSET
+    recurrent_dropout: Fraction = UNSET
     patches: PositiveInt = UNSET
     words: PositiveInt = UNSET
 
@@ -84,11 +96,13 @@ class Choice(Target):
 class Model(Choice):
     trainers: list[str] = ["backprop"]
     needs: list[str] = ["targets"]
+    has: list[str] = []
 
 
 class Dataset(Choice):
     has: list[str]
-    val_size: NonNegativeInt | Fraction
+    needs: list[str] = []
+    val_size: NonNegativeInt | Fraction = UNSET  # some data sets come with their validation split
 
 
 class Augment(Section):
@@ -173,6 +187,16 @@ class Config(Section):
 
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump(by_alias=True, exclude_unset=True)
+
+    def moved(self, places: Mapping[str, str | None]) -> "Config":
+        """The same run, with its device, data_dir or dataset.path as they are now."""
+        values = self.as_dict()
+        values.update({key: value for key, value in places.items() if value})
+        if path := values.pop("dataset.path", None):
+            if "path" not in values["dataset"]:
+                raise DlzooError(f"dataset={self.dataset.name} has no path. Use data_dir=FOLDER.")
+            values["dataset"]["path"] = path
+        return check(values)
 
 
 def check(values: dict[str, Any]) -> Config:

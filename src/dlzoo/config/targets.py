@@ -20,7 +20,7 @@ HOMES = {
 
 
 def locate(section: Target, kind: str) -> Callable[..., Any]:
-    module, _, name = section.target.rpartition(".")
+    module, _, name = section.dotted_name.rpartition(".")
     if module == HOMES[kind]:
         home = pkgutil.resolve_name(module)
         classes_only = module.startswith("torch")  # torch also exports helpers from there
@@ -32,10 +32,10 @@ def locate(section: Target, kind: str) -> Callable[..., Any]:
             raise unknown(kind, name, own + [found.__name__ for found in offered.values()])
         return offered[name.lower()]
     try:
-        return pkgutil.resolve_name(section.target)
+        return pkgutil.resolve_name(section.dotted_name)
     except (ImportError, AttributeError, ValueError) as error:
         raise DlzooError(
-            f"Can't import the {kind} {section.target}: {error}. "
+            f"Can't import the {kind} {section.dotted_name}: {error}. "
             "Check the name, and that its folder is the current one or on PYTHONPATH."
         ) from None
 
@@ -48,19 +48,21 @@ def call(section: Target, kind: str, *positional: Any, **offers: Any) -> Any:
     for name in section.arguments:
         if name not in parameters and not open_ended:
             raise unknown(f"{kind} setting", name, parameters)
-    built_in = section.target.rpartition(".")[0] == HOMES[kind]
+    built_in = section.dotted_name.rpartition(".")[0] == HOMES[kind]
     given = section.arguments if built_in else instantiate(section.arguments, _convert_="all")
     arguments = {name: offers[name] for name in offers if name in parameters} | given
     try:
         inspect.signature(target).bind(*positional, **arguments)
     except TypeError as error:
-        raise DlzooError(f"The {kind} {section.target} is {error}. Set it.") from None
+        raise DlzooError(f"The {kind} {section.dotted_name} is {error}. Set it.") from None
     try:
         return target(*positional, **arguments)
     except (TypeError, ValueError) as error:
         if isinstance(error, DlzooError) or not built_in:
             raise  # in the user's own code, the traceback is the help
-        raise DlzooError(f"The {kind} {section.target} refuses its settings: {error}") from None
+        raise DlzooError(
+            f"The {kind} {section.dotted_name} refuses its settings: {error}"
+        ) from None
 
 
 def refuse_foreign_code(config: Config) -> None:

@@ -1,8 +1,30 @@
 """Data sets. Each function here returns `Data`; configs/dataset names them."""
 
+from dlzoo.data.chorales import jsb
+from dlzoo.data.corpora import ptb, shakespeare, text
 from dlzoo.data.generated import curves, wave, xor
 from dlzoo.data.handwriting import digits, fashion_mnist, mnist
 from dlzoo.data.olivetti import faces
+from dlzoo.data.strings import digit_strings
+from dlzoo.data.time_lags import adding, reber
+from dlzoo.data.time_series import series
 from dlzoo.data.usenet import newsgroups
 
-__all__ = ["curves", "digits", "faces", "fashion_mnist", "mnist", "newsgroups", "wave", "xor"]
+__all__ = [
+    "adding",
+    "curves",
+    "digit_strings",
+    "digits",
+    "faces",
+    "fashion_mnist",
+    "jsb",
+    "mnist",
+    "newsgroups",
+    "ptb",
+    "reber",
+    "series",
+    "shakespeare",
+    "text",
+    "wave",
+    "xor",
+]

@@ -3,25 +3,26 @@
 import csv
 import io
 import re
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from dlzoo.errors import DlzooError
-from dlzoo.runtime.files import atomic_write
+from dlzoo.runtime.files import atomic_write, read_text
 
 VALUE = re.compile(r"[-+]?([\d.,]+(e[-+]?\d+)?|inf)|nan|#?n/?a|null|none|\?", re.IGNORECASE)
 
 
 def read_rows(path: Path) -> np.ndarray:
-    try:
-        if path.suffix.lower() == ".npy":
+    """A CSV's columns count by their place, not by their name."""
+    if path.suffix.lower() == ".npy":
+        try:
             return np.load(path, mmap_mode="r", allow_pickle=False)
-        return _parse_csv(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise DlzooError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
-    except (ValueError, EOFError, csv.Error) as error:
+        except (ValueError, EOFError) as error:
+            raise DlzooError(f"Can't read {path}: {error}") from None
+    try:
+        return _parse_csv(read_text(path))
+    except (ValueError, csv.Error) as error:
         raise DlzooError(f"Can't read {path}: {error}") from None
 
 
@@ -75,18 +76,28 @@ def _with_decimal_point(cell: str) -> str:
     return cell.replace(",", ".")
 
 
-def write_rows(path: Path, rows: np.ndarray, column: str) -> None:
-    """A .csv is headed `column`, or column_1, column_2, ... if a row has several values."""
+def write_rows(
+    path: Path, rows: np.ndarray, column: str, labels: dict[str, list[str]] | None = None
+) -> None:
+    """A .csv is headed by any `labels`, then `column`, or column_1, column_2, ... for several."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(path) as file:
         if path.suffix.lower() == ".npy":
             np.save(file, rows)
             return
         names = [column] if rows.ndim == 1 else [f"{column}_{n + 1}" for n in range(rows.shape[1])]
-        if rows.dtype.kind == "U":  # a spreadsheet would run a label that looks like a formula
-            rows = np.array([re.sub(r"^(?=[=+\-@\t\r])", "'", label) for label in rows])
+        if rows.dtype.kind == "U":
+            rows = np.array([_as_text(label) for label in rows])
+        labels, values = labels or {}, rows.reshape(len(rows), len(names))
         text = io.TextIOWrapper(file, encoding="utf-8", newline="")
-        csv.writer(text, lineterminator="\n").writerows(
-            chain([names], rows.reshape(len(rows), len(names)))
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow([*map(_as_text, labels), *names])
+        writer.writerows(
+            [*label, *row] for *label, row in zip(*labels.values(), values, strict=True)
         )
         text.detach()
+
+
+def _as_text(label: str) -> str:
+    """A spreadsheet would run a label that looks like a formula."""
+    return re.sub(r"^(?=[=+\-@\t\r])", "'", label)

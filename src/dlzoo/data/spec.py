@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from dlzoo.data.arrays import read_rows
 from dlzoo.errors import DlzooError
 
 UnitName = Literal["binary", "gaussian", "softmax"]
@@ -26,6 +28,7 @@ class Spec:
         classes: the labels as the data spells them, or None.
         values: how many real numbers there are to predict, or None.
         vocabulary: the word that each column counts, or None.
+        digest: of a user's data, by which a run can tell that the file has changed.
     """
 
     shape: tuple[int, ...]
@@ -36,6 +39,7 @@ class Spec:
     classes: list[Any] | None = None
     values: int | None = None
     vocabulary: list[str] | None = None
+    digest: str | None = None
 
     @property
     def is_image(self) -> bool:
@@ -48,6 +52,11 @@ class Spec:
     @property
     def outputs(self) -> int | None:
         return len(self.classes) if self.classes else self.values
+
+    @property
+    def stepwise(self) -> bool:
+        """Whether examples are sequences with a target at every step."""
+        return False
 
     def name_of(self, label: int) -> str:
         return str(self.classes[label] if self.classes else label)
@@ -72,7 +81,20 @@ class Spec:
             x = x.exp2() - 1
         return x.clamp(0, 1) if self.is_image else x
 
-    def store(self, raw: ArrayLike) -> Tensor:
+    def probabilities(self, outputs: Tensor) -> Tensor:
+        return outputs.softmax(dim=-1)
+
+    def answers(self, outputs: Tensor, stored: Tensor) -> np.ndarray:
+        """A network's outputs for these examples, as labels in the data's spelling or as values."""
+        if self.classes:
+            return np.asarray(self.classes)[outputs.argmax(dim=1).numpy()]
+        return (outputs[:, 0] if self.values == 1 else outputs).numpy()
+
+    def read(self, path: Path) -> Any:
+        """The examples in a file, as `store` takes them."""
+        return read_rows(path)
+
+    def store(self, raw: Any) -> Tensor:
         """A caller's examples, checked, in the shape and on the scale of the stored ones."""
         x = as_numbers(raw)
         layouts = [self.shape, (self.inputs,)]

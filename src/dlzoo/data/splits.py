@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -20,14 +21,27 @@ class Split:
         return len(self.x)
 
     def __getitem__(self, rows: slice | Tensor) -> "Split":
-        return Split(self.x[rows], None if self.y is None else self.y[rows])
+        return type(self)(self.x[rows], None if self.y is None else self.y[rows])
 
     def to(self, device: torch.device) -> "Split":
-        return Split(self.x.to(device), None if self.y is None else self.y.to(device))
+        return type(self)(self.x.to(device), None if self.y is None else self.y.to(device))
 
     def sample(self, count: int) -> "Split":
         """About `count` examples, evenly spaced."""
         return self[:: max(1, len(self) // count)]
+
+
+class Stream(Split):
+    """Consecutive windows of one long sequence: a model's state carries from each to the next."""
+
+    def sample(self, count: int) -> "Split":
+        """Its beginning. A window is worth many examples."""
+        return self[: max(1, 20 * count // self.x.shape[1])]
+
+
+def lanes(count: int, steps: int) -> tuple[Tensor, ...]:
+    """`count` rows in `steps` batches, so that each place in a batch reads consecutive rows."""
+    return tuple(torch.arange(step, count, steps) for step in range(steps))
 
 
 @dataclass(frozen=True)
@@ -36,6 +50,7 @@ class Data:
     train: Split
     val: Split
     test: Split
+    test_times: np.ndarray | None = None  # in a series, when each example's first target falls
 
     @property
     def shown(self) -> Split:
@@ -43,15 +58,16 @@ class Data:
         return self.val if len(self.val) else self.test
 
     def to(self, device: torch.device) -> "Data":
-        return Data(self.spec, self.train.to(device), self.val.to(device), self.test.to(device))
+        train, val, test = (split.to(device) for split in (self.train, self.val, self.test))
+        return Data(self.spec, train, val, test, self.test_times)
 
 
-def training_count(total: int, val_size: float) -> int:
-    """How many of `total` examples train, once a count or a fraction is held out."""
-    held = int(val_size) if val_size >= 1 or val_size == 0 else max(1, round(val_size * total))
+def training_count(total: int, size: float, key: str = "val_size") -> int:
+    """How many of `total` examples are left, once a count or a fraction is held out."""
+    held = int(size) if size >= 1 or size == 0 else max(1, round(size * total))
     if held >= total:
         raise DlzooError(
-            f"dataset.val_size={val_size} leaves none of the {total:,} examples to train on. "
+            f"dataset.{key}={size} leaves none of the {total:,} examples to train on. "
             "Use a smaller count, or a fraction such as 0.1."
         )
     return total - held

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,18 +11,19 @@ ROWS_AT_ONCE = 500
 
 
 @contextmanager
-def _true_float32() -> Iterator[None]:
-    """Left alone, cuDNN would convolve in TF32."""
-    convolutions = torch.backends.cudnn.conv  # type: ignore[attr-defined]
-    before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
+def inferring() -> Iterator[None]:
+    """Without gradients, and in true float32: left alone, cuDNN would multiply in TF32."""
+    cudnn: Any = torch.backends.cudnn
+    before = cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision
+    cudnn.conv.fp32_precision = cudnn.rnn.fp32_precision = "ieee"
     try:
-        yield
+        with torch.no_grad():
+            yield
     finally:
-        convolutions.fp32_precision = before
+        cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision = before
 
 
-@torch.no_grad()
-@_true_float32()
+@inferring()
 def over_rows(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
     """function(x), for one that treats each row by itself, without holding all its temporaries."""
     first = function(x[:ROWS_AT_ONCE])

@@ -1,14 +1,20 @@
 """How well a model does on a split."""
 
 from collections.abc import Callable
+from typing import cast
 
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dlzoo.data.forecasting import SeriesSpec
+from dlzoo.data.sequences import PADDING, FrameSpec, present
 from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Split
+from dlzoo.data.strings import StringSpec
 from dlzoo.evaluation.inference import over_rows
+from dlzoo.evaluation.sequences import next_step_scores
 from dlzoo.models.layer import Reconstructor
+from dlzoo.models.recurrent import Recurrent
 
 
 def score(model: nn.Module, spec: Spec, split: Split, name: str) -> dict[str, float]:
@@ -19,15 +25,38 @@ def score(model: nn.Module, spec: Spec, split: Split, name: str) -> dict[str, fl
     if isinstance(model, Reconstructor):
         return {f"{name}/squared_error": squared_error(model.reconstruct, spec, split)}
     assert split.y is not None
+    if spec.stepwise:
+        scores = next_step_scores(cast(Recurrent, model), spec, split)
+        return {f"{name}/{metric}": value for metric, value in scores.items()}
     outputs = over_rows(lambda x: model(spec.prepare(x)), split.x)
-    if spec.classes:
+    if isinstance(spec, SeriesSpec):
+        each = {"mae": forecast_misses(outputs, spec, split)}
+    elif isinstance(spec, StringSpec):
+        each = _of_strings(outputs, split.y)
+    elif spec.classes:
         each = {"error": outputs.argmax(dim=1) != split.y}
         if gives_probabilities(model):
             each["nll"] = F.cross_entropy(outputs, split.y, reduction="none")
     else:
         miss = outputs - split.y
         each = {"squared_error": miss.square().sum(dim=1), "mae": miss.abs()}
+        if isinstance(spec, FrameSpec) and spec.tolerance:
+            each["error"] = miss.abs().amax(dim=1) >= spec.tolerance
     return {f"{name}/{metric}": values.double().mean().item() for metric, values in each.items()}
+
+
+def forecast_misses(outputs: Tensor, spec: SeriesSpec, split: Split) -> Tensor:
+    """(examples, horizon) absolute errors, in the file's own units."""
+    assert split.y is not None
+    units = over_rows(lambda x: spec.units_of(x)[..., 0], split.x).double() * spec.spreads[0]
+    return (outputs - split.y).abs() * units
+
+
+def _of_strings(scores: Tensor, y: Tensor) -> dict[str, Tensor]:
+    """A string is right only if all of it is, its end included."""
+    wrong = (scores.argmax(dim=2) != y) & present(y)
+    nats = F.cross_entropy(scores.transpose(1, 2), y, ignore_index=PADDING, reduction="none")
+    return {"error": wrong.any(dim=1), "nll": nats.sum(dim=1)}
 
 
 def squared_error(reconstruct: Callable[[Tensor], Tensor], spec: Spec, split: Split) -> float:

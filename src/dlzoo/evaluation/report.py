@@ -5,10 +5,11 @@ from functools import cached_property
 
 from torch import Tensor, nn
 
+from dlzoo.data.forecasting import SeriesSpec
 from dlzoo.data.splits import Data, Split
 from dlzoo.evaluation.baselines import PCA, lsa
 from dlzoo.evaluation.inference import over_rows
-from dlzoo.evaluation.metrics import score, squared_error
+from dlzoo.evaluation.metrics import forecast_misses, score, squared_error
 from dlzoo.evaluation.retrieval import precision
 from dlzoo.models.stack import Stack
 
@@ -30,6 +31,9 @@ class Report:
         metrics = score(model, spec, data.test, "test")
         if self.pca is not None:
             metrics["baseline/squared_error"] = squared_error(self.pca.reconstruct, spec, data.test)
+        if isinstance(spec, SeriesSpec):  # an output of 0 forecasts the last value
+            misses = forecast_misses(data.test.x.new_zeros(1), spec, data.test)
+            metrics["baseline/mae"] = misses.mean().item()
         metrics |= score(model, spec, data.val, "val")
         if isinstance(model, Stack) and spec.vocabulary:
             metrics |= self._retrieval("test/", model.encode, data.test)

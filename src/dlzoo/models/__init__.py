@@ -1,5 +1,6 @@
 """The mathematics: no files, logging or config. configs/model names these."""
 
+from dlzoo.models.attention import Attention
 from dlzoo.models.autoencoder import Autoencoder
 from dlzoo.models.cnn import CNN
 from dlzoo.models.dbn import DBN
@@ -7,6 +8,18 @@ from dlzoo.models.lenet5 import LeNet5
 from dlzoo.models.mlp import MLP
 from dlzoo.models.perceptron import Perceptron
 from dlzoo.models.rbm import RBM
+from dlzoo.models.recurrent import Recurrent
 from dlzoo.models.stacked_autoencoder import stacked_autoencoder
 
-__all__ = ["CNN", "DBN", "MLP", "RBM", "Autoencoder", "LeNet5", "Perceptron", "stacked_autoencoder"]
+__all__ = [
+    "CNN",
+    "DBN",
+    "MLP",
+    "RBM",
+    "Attention",
+    "Autoencoder",
+    "LeNet5",
+    "Perceptron",
+    "Recurrent",
+    "stacked_autoencoder",
+]

@@ -14,9 +14,6 @@ POOLS: dict[str, type[nn.MaxPool2d | nn.AvgPool2d]] = {"max": nn.MaxPool2d, "ave
 class CNN(nn.Module):
     """Blocks of convolution, pooling, batch norm and ReLU, under an MLP.
 
-    Pooling comes first so that the other two see a quarter of the values. Convolutions are padded
-    to keep the size and pooling rounds up, so any image fits.
-
     Args:
         channels: of each block.
         kernels, pools: each block's window sizes, or one size for all. A pool of 1 is none.
@@ -35,27 +32,9 @@ class CNN(nn.Module):
         dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        if pooling not in POOLS:
-            raise unknown("pooling", pooling, POOLS)
-        depth, height, width = shape
-        blocks = zip(
-            pairwise([depth, *channels]),
-            _for_each_block("kernels", kernels, len(channels)),
-            _for_each_block("pools", pools, len(channels)),
-            strict=True,
+        self.features, (depth, height, width) = convolution_blocks(
+            shape, channels, kernels, pools, pooling, batch_norm
         )
-        self.features = nn.Sequential()
-        for (inputs, depth), kernel, pool in blocks:
-            self.features.append(
-                nn.Conv2d(inputs, depth, kernel, padding="same", bias=not batch_norm)
-            )
-            if pool > 1:
-                self.features.append(POOLS[pooling](pool, ceil_mode=True))
-                height, width = -(-height // pool), -(-width // pool)
-            if batch_norm:
-                self.features.append(nn.BatchNorm2d(depth))
-            self.features.append(nn.ReLU(inplace=True))
-        self.features.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.needs_batches = batch_norm and height * width == 1  # one value has no variance
         self.head = MLP(depth * height * width, outputs, hidden or [], "relu", dropout, dropout)
 
@@ -64,6 +43,41 @@ class CNN(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.head.output(self.encode(x))
+
+
+def convolution_blocks(
+    shape: tuple[int, int, int],
+    channels: list[int],
+    kernels: int | list[int],
+    pools: int | list[int] = 2,
+    pooling: str = "max",
+    batch_norm: bool = True,
+) -> tuple[nn.Sequential, tuple[int, int, int]]:
+    """The blocks, and the shape of their output.
+
+    Pooling comes before batch norm and ReLU so that those see a quarter of the values.
+    Convolutions are padded to keep the size and pooling rounds up, so any image fits.
+    """
+    if pooling not in POOLS:
+        raise unknown("pooling", pooling, POOLS)
+    depth, height, width = shape
+    sizes = zip(
+        pairwise([depth, *channels]),
+        _for_each_block("kernels", kernels, len(channels)),
+        _for_each_block("pools", pools, len(channels)),
+        strict=True,
+    )
+    blocks = nn.Sequential()
+    for (inputs, depth), kernel, pool in sizes:
+        blocks.append(nn.Conv2d(inputs, depth, kernel, padding="same", bias=not batch_norm))
+        if pool > 1:
+            blocks.append(POOLS[pooling](pool, ceil_mode=True))
+            height, width = -(-height // pool), -(-width // pool)
+        if batch_norm:
+            blocks.append(nn.BatchNorm2d(depth))
+        blocks.append(nn.ReLU(inplace=True))
+    blocks.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return blocks, (depth, height, width)
 
 
 def _for_each_block(name: str, sizes: int | list[int], blocks: int) -> list[int]:

@@ -4,6 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dlzoo.models.dropout import Dropout
+from dlzoo.runtime.activations import scaled_tanh
+
 # Table I: the S2 maps that each C3 map reads.
 C3_TABLE = [
     *([0, 1, 2], [1, 2, 3], [2, 3, 4], [3, 4, 5], [0, 4, 5], [0, 1, 5]),
@@ -28,7 +31,7 @@ BACKGROUND, INK = -0.1, 1.175  # these give MNIST's inputs a mean near 0 and a v
 
 def squash(a: Tensor) -> Tensor:
     """Eq. 6, scaled so that f(±1) = ±1."""
-    return 1.7159 * torch.tanh(a * (2 / 3))
+    return scaled_tanh(a, slope=2 / 3, height=1.7159)
 
 
 class LeNet5(nn.Module):
@@ -36,11 +39,20 @@ class LeNet5(nn.Module):
 
     Args:
         rubbish: the j of Eq. 9, the distance of a class that stands for "none of these".
+        input_dropout, dropout: of the pixels and of S4, in training. The paper has neither.
     """
 
-    def __init__(self, shape: tuple[int, int, int], outputs: int, rubbish: float = 1.0) -> None:
+    def __init__(
+        self,
+        shape: tuple[int, int, int],
+        outputs: int,
+        rubbish: float = 1.0,
+        input_dropout: float = 0.0,
+        dropout: float = 0.0,
+    ) -> None:
         super().__init__()
         self.rubbish = rubbish
+        self.input_dropout, self.dropout = Dropout(input_dropout), Dropout(dropout)
         self.c1 = nn.Conv2d(shape[0], 6, 5)
         self.s2 = Subsampling(6, width=28)
         self.c3 = TableConvolution(C3_TABLE, 5)
@@ -55,12 +67,13 @@ class LeNet5(nn.Module):
 
     def encode(self, x: Tensor) -> Tensor:
         """(batch, 84) states of F6."""
-        x = BACKGROUND + (INK - BACKGROUND) * _on_retina(x)  # (batch, channels, 32, 32)
+        x = _on_retina(self.input_dropout(x))  # (batch, channels, 32, 32)
+        x = BACKGROUND + (INK - BACKGROUND) * x
         x = squash(self.c1(x))  # 6 x 28 x 28
         x = squash(self.s2(x))  # 6 x 14 x 14
         x = squash(self.c3(x))  # 16 x 10 x 10
         x = squash(self.s4(x))  # 16 x 5 x 5
-        x = squash(self.c5(x.flatten(1)))  # 120
+        x = squash(self.c5(self.dropout(x.flatten(1))))  # 120
         return squash(self.f6(x))
 
     def forward(self, x: Tensor) -> Tensor:
@@ -75,22 +88,22 @@ class LeNet5(nn.Module):
 class Subsampling(nn.Module):
     """The sum of each 2x2 block, then one trainable gain and bias for each map."""
 
-    blocks: Tensor
+    pairs: Tensor
 
     def __init__(self, maps: int, width: int) -> None:
         super().__init__()
         self.gain, self.bias = nn.Parameter(torch.empty(maps)), nn.Parameter(torch.zeros(maps))
         _initialise(self.gain, fan_in=4)
         # With so few maps, a product with this 0/1 matrix is several times faster than pooling.
-        # It takes two rows of (column, map) values to one row of (block, map) sums.
+        # It takes a row of (column, map) values to a row of (pair of columns, map) sums.
         pairs = torch.eye(width // 2).repeat_interleave(2, dim=0).kron(torch.eye(maps))
-        self.register_buffer("blocks", torch.cat([pairs, pairs]), persistent=False)
+        self.register_buffer("pairs", pairs, persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
         count, maps, height, width = x.shape
-        row_pairs = x.permute(0, 2, 3, 1).reshape(count * height // 2, 2 * width * maps)
+        rows = x.permute(0, 2, 3, 1).reshape(count * height // 2, 2, width * maps).sum(dim=1)
         gain, bias = self.gain.repeat(width // 2), self.bias.repeat(width // 2)
-        y = torch.addmm(bias, row_pairs, self.blocks * gain)
+        y = torch.addcmul(bias, rows @ self.pairs, gain)
         return y.view(count, height // 2, width // 2, maps).permute(0, 3, 1, 2)
 
 

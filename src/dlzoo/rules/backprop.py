@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dlzoo.data.sequences import PADDING
 from dlzoo.models.layer import Reconstructor
 from dlzoo.rules.rule import Rule
 
@@ -32,4 +33,15 @@ class Backprop(Rule):
             return own_loss(outputs, y)
         if y.is_floating_point():
             return F.mse_loss(outputs, y)
-        return F.cross_entropy(outputs, y, label_smoothing=self.label_smoothing)
+        scores, labels = outputs.flatten(0, -2), y.flatten()  # a string has a label at each step
+        return F.cross_entropy(
+            scores, labels, ignore_index=PADDING, label_smoothing=self.label_smoothing
+        )
+
+
+class LeastAbsoluteError(Backprop):
+    """For forecasts, which are judged by it. Unlike squared error, it isn't ruled by rare jumps."""
+
+    def loss(self, x: Tensor, y: Tensor | None) -> Tensor:
+        assert y is not None
+        return F.l1_loss(self.model(x), y)

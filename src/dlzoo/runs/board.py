@@ -34,6 +34,11 @@ class Board:
         for name, value in values.items():
             self.writer.add_scalar(f"{_tag(section)}/{name}", value, self.step)
 
+    def add_text(self, name: str, text: str) -> None:
+        """As a code block, since TensorBoard would read it as Markdown."""
+        block = "".join(f"    {line}\n" for line in text.splitlines())
+        self.writer.add_text(name, block, self.step)
+
     def add_histograms(self, stage: Stage) -> None:
         for name, parameter in stage.parameters.items():
             values = parameter.detach().flatten().cpu().numpy()

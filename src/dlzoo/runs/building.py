@@ -7,17 +7,27 @@ from dlzoo.config.schema import Config
 from dlzoo.data.download import data_folder
 from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Data
+from dlzoo.data.strings import StringSpec
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.random import seeded
 
 
-def build_data(config: Config) -> Data:
-    return targets.call(config.dataset, "dataset", data_dir=data_folder(config.data_dir))
+def build_data(config: Config, stored: Spec | None = None) -> Data:
+    """With a run's `stored` spec, a user's file must still hold what the run was trained on."""
+    data = targets.call(config.dataset, "dataset", data_dir=data_folder(config.data_dir))
+    if stored is not None and stored.digest != data.spec.digest:
+        raise DlzooError(
+            f"{config.dataset.arguments['path']} has changed since this run began. Give the "
+            "original as dataset.path=FILE, or train a new run on it."
+        )
+    return data
 
 
 def build_model(config: Config, spec: Spec) -> nn.Module:
     """The model takes whichever of the data's sizes it names as arguments."""
     sizes = {"inputs": spec.inputs, "outputs": spec.outputs, "shape": spec.shape}
+    if isinstance(spec, StringSpec):
+        sizes["steps"] = spec.longest + 1
     if spec.units == "gaussian" and config.model.arguments.get("visible_units") in (
         "binary",
         "softmax",
@@ -26,5 +36,7 @@ def build_model(config: Config, spec: Spec) -> nn.Module:
     with seeded(config.seed, "weights"):
         model = targets.call(config.model, "model", **sizes, visible_units=spec.units)
     if not isinstance(model, nn.Module):
-        raise DlzooError(f"model._target_={config.model.target} should give a torch.nn.Module.")
+        raise DlzooError(
+            f"model._target_={config.model.dotted_name} should give a torch.nn.Module."
+        )
     return model

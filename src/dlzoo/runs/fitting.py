@@ -11,6 +11,8 @@ import torch
 from dlzoo.config.compose import Resume
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import refuse_foreign_code
+from dlzoo.data.spec import Spec
+from dlzoo.data.splits import Stream
 from dlzoo.errors import Diverged, DlzooError
 from dlzoo.evaluation.report import Report
 from dlzoo.runs.building import build_data, build_model
@@ -52,22 +54,22 @@ def resume(request: Resume, trust: bool) -> Run:
             log.info("This run has finished already.")
             _summarise(run)
             return run
-        config = folder.read_config().model_copy(update=request.changes)
+        config = folder.read_config().moved(request.changes)
         if not trust:
             refuse_foreign_code(config)
         state = folder.read_checkpoint() if folder.checkpoint.exists() else None
         # The order of a sum, and so its last bits, depends on how many threads share it.
         with _threads(read_json(folder.about)["machine"]["threads"]):
-            training = prepare(config, initialise=state is None)
+            training = prepare(config, initialise=state is None, spec=folder.read_spec())
             if state is not None:
                 with reading(folder.checkpoint):
                     training.load_state_dict(state)
             return _train(folder, config, training, state["seconds"] if state else 0)
 
 
-def prepare(config: Config, initialise: bool) -> Training:
+def prepare(config: Config, initialise: bool, spec: Spec | None = None) -> Training:
     device = choose_device(config.device)
-    data = build_data(config).to(device)
+    data = build_data(config, spec).to(device)
     model = build_model(config, data.spec)
     if initialise and config.init_from:
         initialise_from(config.init_from, model)
@@ -94,9 +96,10 @@ def _train(folder: RunFolder, config: Config, training: Training, seconds: float
 
 def _introduce(folder: RunFolder, config: Config, training: Training) -> None:
     data = training.data
+    examples = "windows" if isinstance(data.train, Stream) else "examples"
     log.info(
         f"{config.model.name} on {config.dataset.name}: {len(data.train):,} training, "
-        f"{len(data.val):,} validation and {len(data.test):,} test examples"
+        f"{len(data.val):,} validation and {len(data.test):,} test {examples}"
     )
     log.info(
         f"trainer {config.trainer.name}, recipe {' + '.join(config.recipes) or 'none'}, "

@@ -8,7 +8,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from dlzoo.config import schema
 from dlzoo.config.paths import absolute
+from dlzoo.data.kinds import spec_as_dict, spec_from_dict
 from dlzoo.data.spec import Spec
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import atomic_write, write_bytes
@@ -87,7 +87,12 @@ class RunFolder:
     def create(self, config: schema.Config, spec: Spec, machine: dict[str, Any]) -> None:
         self.require_unused()
         versions = {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES}
-        about = {"format": FORMAT, "versions": versions, "machine": machine, "spec": asdict(spec)}
+        about = {
+            "format": FORMAT,
+            "versions": versions,
+            "machine": machine,
+            "spec": spec_as_dict(spec),
+        }
         write_json(self.about, about)
         text = yaml.safe_dump(config.as_dict(), sort_keys=False, allow_unicode=True)
         write_bytes(self.config, text.encode())
@@ -98,8 +103,7 @@ class RunFolder:
 
     def read_spec(self) -> Spec:
         with reading(self.about):
-            spec = json.loads(self.about.read_bytes())["spec"]
-            return Spec(**spec | {"shape": tuple(spec["shape"])})
+            return spec_from_dict(json.loads(self.about.read_bytes())["spec"])
 
     def write_checkpoint(self, state: dict[str, Any]) -> None:
         # Through memory, since torch.save would report a full disk as an obscure RuntimeError.

@@ -2,11 +2,13 @@
 
 import logging
 import time
-from typing import Any
+from typing import Any, cast
 
+from dlzoo.data.tokens import TextSpec
 from dlzoo.evaluation.report import Report
+from dlzoo.models.recurrent import Recurrent
 from dlzoo.models.stack import Stack
-from dlzoo.runs import figures, projector
+from dlzoo.runs import figures, projector, sampling
 from dlzoo.runs.board import Board
 from dlzoo.runs.console import StageProgress
 from dlzoo.runs.folder import RunFolder
@@ -16,6 +18,7 @@ from dlzoo.training.stage import Stage
 
 SECONDS_BETWEEN_CHECKPOINTS = 10
 HISTOGRAMS_PER_STAGE = 10
+TOKENS_SAMPLED = 300
 log = logging.getLogger(__name__)
 
 
@@ -53,6 +56,10 @@ class Recorder(Observer):
         self.board.add_epoch(row)
         if (stage.epochs - row["epoch"]) % max(1, stage.epochs // HISTOGRAMS_PER_STAGE) == 0:
             self.board.add_histograms(stage)
+            model, spec = self.training.model, self.training.data.spec
+            if isinstance(spec, TextSpec) and sampling.writes_sequences(model, spec):
+                text = sampling.sequence(cast(Recurrent, model), spec, TOKENS_SAMPLED, seed=0)
+                self.board.add_text("sample", str(text))
 
     def advanced(self, step: int) -> None:
         assert self.progress is not None

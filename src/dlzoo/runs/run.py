@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +20,7 @@ from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.metrics import gives_probabilities
 from dlzoo.evaluation.report import Report
 from dlzoo.models.layer import Reconstructor
+from dlzoo.runs import sampling
 from dlzoo.runs.building import build_data, build_model
 from dlzoo.runs.folder import RunFolder, read_json, reading, write_json
 from dlzoo.runs.weights import read_weights
@@ -65,23 +66,25 @@ class Run:
         """The methods that this run's model has."""
         if isinstance(self.model, Reconstructor):
             return ["encode", "decode", "reconstruct"]
+        has_classes = self.spec.classes and gives_probabilities(self.model)
         able = {
             "predict": True,
-            "predict_proba": self.spec.classes and gives_probabilities(self.model),
+            "predict_proba": has_classes or self.spec.stepwise,
             "encode": hasattr(self.model, "encode"),
+            "sample": sampling.writes_sequences(self.model, self.spec),
         }
         return [name for name in able if able[name]]
 
-    def predict(self, x: ArrayLike) -> np.ndarray:
-        """Labels as the data spells them, or values."""
-        outputs = self._apply("predict", self.model, x)
-        if self.spec.classes:
-            return np.asarray(self.spec.classes)[outputs.argmax(axis=1)]
-        return outputs[:, 0] if self.spec.values == 1 else outputs
+    def predict(self, x: Any) -> np.ndarray:
+        """Labels as the data spells them, or values; for a sequence, what comes after it."""
+        self._require("predict")
+        stored = self.spec.store(x)
+        outputs = self._over_rows(lambda rows: self.model(self.spec.prepare(rows)), stored)
+        return self.spec.answers(torch.from_numpy(outputs), stored)
 
-    def predict_proba(self, x: ArrayLike) -> np.ndarray:
+    def predict_proba(self, x: Any) -> np.ndarray:
         """(examples, classes) probabilities, in the order of `spec.classes`."""
-        return self._apply("predict_proba", lambda x: self.model(x).softmax(dim=1), x)
+        return self._apply("predict_proba", lambda x: self.spec.probabilities(self.model(x)), x)
 
     def encode(self, x: ArrayLike) -> np.ndarray:
         """(examples, units) states of the code layer, or of the last hidden layer."""
@@ -106,14 +109,21 @@ class Run:
         )
         return x[:, 0] if self.spec.is_image and self.spec.shape[0] == 1 else x
 
-    def sample(self, n: int) -> NoReturn:
-        """No model here draws new examples."""
-        raise self._unable("sample")
+    def sample(self, n: int = 500, *, seed: int = 0, **how: Any) -> str | np.ndarray:
+        """`n` new tokens as text, or frames as an array. `how`: prompt, temperature, top_k."""
+        self._require("sample")
+        if n < 1:
+            raise DlzooError(f"n should be 1 or more, not {n}.")
+        return sampling.sequence(self._any_model, self.spec, n, seed, **how)
 
-    def evaluate(self, data_dir: str | None = None) -> dict[str, float]:
-        """Score the stored model on its data set again, and write evaluation.json."""
-        config = self._config.model_copy(update={"data_dir": data_dir} if data_dir else {})
-        metrics = Report(self.model, build_data(config).to(self._device)).metrics
+    def evaluate(self, data_dir: str | None = None, path: str | None = None) -> dict[str, float]:
+        """Score the stored model on its data set again, and write evaluation.json.
+
+        Args:
+            data_dir, path: where the data folder, or the user's own file, is now.
+        """
+        config = self._config.moved({"data_dir": data_dir, "dataset.path": path})
+        metrics = Report(self.model, build_data(config, self.spec).to(self._device)).metrics
         write_json(self._folder.evaluation, metrics)
         return metrics
 
@@ -128,13 +138,10 @@ class Run:
 
     def _require(self, ability: str) -> None:
         if ability not in self.abilities:
-            raise self._unable(ability)
-
-    def _unable(self, ability: str) -> DlzooError:
-        return DlzooError(
-            f"A run of model={self._config.model.name} on dataset={self._config.dataset.name} "
-            f"can't {ability}. It can: {', '.join(self.abilities)}."
-        )
+            raise DlzooError(
+                f"A run of model={self._config.model.name} on dataset={self._config.dataset.name} "
+                f"can't {ability}. It can: {', '.join(self.abilities)}."
+            )
 
     def _apply(
         self, ability: str, function: Callable[[Tensor], Tensor], x: ArrayLike

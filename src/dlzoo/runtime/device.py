@@ -3,6 +3,8 @@
 import ctypes
 import platform
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -43,10 +45,20 @@ def choose_dtype(precision: str, device: torch.device, multiply_adds: int) -> to
     return getattr(torch, precision)
 
 
-def keep_freed_memory() -> None:
+@contextmanager
+def keeping_freed_memory() -> Iterator[None]:
     """Stop glibc from returning each step's temporaries to the kernel, to fault them in again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
-        libc = ctypes.CDLL("libc.so.6")
-        libc.mallopt(mmap_threshold, 32 << 20)
-        libc.mallopt(trim_threshold, 256 << 20)
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    trim_threshold, mmap_threshold, most_mmaps = -1, -3, -4  # from malloc.h
+    libc = ctypes.CDLL("libc.so.6")
+    libc.mallopt(mmap_threshold, 32 << 20)  # the highest that it takes
+    libc.mallopt(trim_threshold, 1 << 30)
+    libc.mallopt(most_mmaps, 0)  # an LSTM's workspace is larger still
+    try:
+        yield
+    finally:
+        libc.mallopt(most_mmaps, 65536)
+        libc.mallopt(trim_threshold, 64 << 20)  # where glibc's own tuning of the two ends
+        libc.malloc_trim(0)

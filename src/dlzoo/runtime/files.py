@@ -1,10 +1,21 @@
-"""Writes that happen whole or not at all."""
+"""Users' text files, and writes that happen whole or not at all."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from dlzoo.errors import DlzooError
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise DlzooError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise DlzooError(f"Can't read {path}: {error.strerror}. Check the path.") from None
 
 
 @contextmanager

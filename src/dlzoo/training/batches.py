@@ -9,7 +9,8 @@ from torch import Tensor
 
 from dlzoo.config.schema import Augment
 from dlzoo.data.augment import distort
-from dlzoo.data.splits import Data
+from dlzoo.data.sequences import present
+from dlzoo.data.splits import Data, Stream, lanes
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.runtime.random import generator
 from dlzoo.training.stage import Stage
@@ -31,6 +32,9 @@ class Batches:
         size, larger = divmod(stage.examples, stage.steps_per_epoch)
         self.sizes = [size + 1] * larger + [size] * (stage.steps_per_epoch - larger)
         self.span_steps = min(math.ceil(SPAN_VALUES / (size * data.spec.inputs)), SPAN_STEPS)
+        # Kept on the host, so that cutting a batch to its longest sequence waits for no device.
+        padded = data.spec.stepwise and not isinstance(self.train, Stream)
+        self.lengths = present(self.train.x).sum(dim=1).cpu() if padded else None
         # Frozen layers give the same output every epoch, unless their input is distorted.
         reusable = stage.transform is not None and not augment.active
         self.transformed = over_rows(self._inputs, self.train.x) if reusable else None
@@ -39,18 +43,26 @@ class Batches:
         """The rows of each batch."""
         once = self.stage.settings.shuffle == "once"
         shuffle = generator(self.seed, self.stage.name, 0 if once else epoch)
-        rows = torch.randperm(self.stage.examples, generator=shuffle)
-        return rows.to(self.train.x.device).split(self.sizes)
+        count = self.stage.examples
+        if isinstance(self.train, Stream):  # only where the lanes begin is drawn
+            start = torch.randint(count, (), generator=shuffle)
+            return ((torch.cat(lanes(count, len(self.sizes))) + start) % count).split(self.sizes)
+        return torch.randperm(count, generator=shuffle).split(self.sizes)
 
     @torch.no_grad()
     def gather(self, span: tuple[Tensor, ...]) -> Iterable[tuple[Tensor, Tensor | None]]:
-        rows, sizes = torch.cat(span), [len(batch) for batch in span]
+        rows, sizes = torch.cat(span).to(self.train.x.device), [len(batch) for batch in span]
         if self.transformed is None:
             x = self._inputs(self.train.x.index_select(0, rows))
         else:
             x = self.transformed.index_select(0, rows)
-        y = repeat(None) if self.train.y is None else self.train.y[rows].split(sizes)
-        return zip(x.split(sizes), y, strict=False)
+        if self.train.y is None:
+            return zip(x.split(sizes), repeat(None))
+        batches = zip(x.split(sizes), self.train.y[rows].split(sizes), strict=True)
+        if self.lengths is None:
+            return batches
+        longest = (int(self.lengths[batch].max()) for batch in span)
+        return ((x[:, :n], y[:, :n]) for (x, y), n in zip(batches, longest, strict=True))
 
     def _inputs(self, stored: Tensor) -> Tensor:
         if self.augment.active:

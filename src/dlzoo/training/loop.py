@@ -12,7 +12,7 @@ from dlzoo.config.schema import Augment
 from dlzoo.data.splits import Data
 from dlzoo.errors import Diverged
 from dlzoo.evaluation.metrics import score
-from dlzoo.runtime.device import keep_freed_memory
+from dlzoo.runtime.device import keeping_freed_memory
 from dlzoo.runtime.random import seeded
 from dlzoo.training.batches import Batches
 from dlzoo.training.optimization import Optimization
@@ -65,8 +65,8 @@ class Training:
         self.position = Position()
         self.history: list[dict[str, Any]] = []
 
+    @keeping_freed_memory()
     def run(self, observer: Observer) -> None:
-        keep_freed_memory()
         while self.remaining:
             stage = self.remaining[0].stage
             self._train(stage, self.remaining[0], observer)

@@ -111,6 +111,7 @@ class Optimization:
             "lr": self.stage.lr,
             "momentum": settings.momentum,
             "weight_decay": settings.weight_decay,
+            "adjust_lr_fn": "match_rms_adamw",  # so that Muon can share AdamW's rate
         }
         if "betas" in takes:
             offers["betas"] = (settings.momentum, takes["betas"].default[1])

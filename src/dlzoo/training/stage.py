@@ -33,6 +33,7 @@ class Stage:
     rule: Rule
     trained: nn.Module
     scored: nn.Module
+    fewest_auto_epochs: int = 10
     lr_key: str = "lr"
     transform: Callable[[Tensor], Tensor] | None = None
     finish: Callable[[], None] | None = None
@@ -52,7 +53,7 @@ class Stage:
     @property
     def epochs(self) -> int:
         if self.settings.epochs == "auto":  # small data sets need more passes for as many updates
-            return min(max(round(2000 / self.steps_per_epoch), 10), 200)
+            return min(max(round(2000 / self.steps_per_epoch), self.fewest_auto_epochs), 200)
         return self.settings.epochs
 
     @property

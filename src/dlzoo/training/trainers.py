@@ -1,23 +1,27 @@
 """The stages that each trainer stands for."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import nn
 
 from dlzoo.config import schema
-from dlzoo.data.splits import Data
+from dlzoo.data.forecasting import SeriesSpec
+from dlzoo.data.splits import Data, Stream
+from dlzoo.data.tokens import TextSpec
 from dlzoo.errors import DlzooError
 from dlzoo.models.autoencoder import Unrolled
-from dlzoo.models.layer import Layer
+from dlzoo.models.layer import Layer, Reconstructor
 from dlzoo.models.perceptron import Perceptron
 from dlzoo.models.rbm import RBM
+from dlzoo.models.recurrent import Recurrent
 from dlzoo.models.stack import Stack
 from dlzoo.models.units import Binary, Gaussian
-from dlzoo.rules.backprop import Backprop
+from dlzoo.rules.backprop import Backprop, LeastAbsoluteError
 from dlzoo.rules.centred import CentredBackprop
 from dlzoo.rules.contrastive import ContrastiveDivergence
+from dlzoo.rules.next_step import NextStep
 from dlzoo.rules.perceptron import ErrorCorrection
 from dlzoo.rules.rule import Rule
 from dlzoo.runtime.device import choose_dtype
@@ -44,9 +48,11 @@ def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) 
             )
         work = settings.batch_size * sum(p.numel() for p in trained.parameters())
         dtype = choose_dtype(precision, data.train.x.device, work)
-        rule = _rule(trained, settings, dtype)
+        rule = _rule(trained, settings, dtype, data)
         lr, rest["lr_key"] = _learning_rate(trained, settings)
         rest.setdefault("scored", trained)
+        if isinstance(data.train, Stream):  # one pass over a long text is many updates
+            rest["fewest_auto_epochs"] = 1
         return Stage(name, key, settings, lr, len(data.train), dtype, rule, trained, **rest)
 
     if isinstance(trainer, schema.GreedyTrainer):
@@ -76,14 +82,30 @@ def _greedy(
     return [*pretraining, stage("finetune", "trainer.finetune", trainer.finetune, model)]
 
 
-def _rule(trained: nn.Module, settings: schema.StageSettings, dtype: torch.dtype) -> Rule:
+def _rule(
+    trained: nn.Module, settings: schema.StageSettings, dtype: torch.dtype, data: Data
+) -> Rule:
     if isinstance(trained, RBM) and isinstance(settings, schema.ContrastiveSettings):
         return ContrastiveDivergence(trained, settings.gibbs_steps, settings.persistent, dtype)
     if isinstance(trained, Perceptron):
         return ErrorCorrection(trained)
     if isinstance(trained, Unrolled):
         return CentredBackprop(trained, dtype)
-    return Backprop(trained, dtype, getattr(settings, "label_smoothing", 0))
+    smoothing = getattr(settings, "label_smoothing", 0)
+    if data.spec.stepwise:
+        if smoothing:
+            raise DlzooError("trainer.label_smoothing is for one label to an example. Set it to 0.")
+        return NextStep(cast(Recurrent, trained), dtype, _restart_chance(data))
+    if isinstance(data.spec, SeriesSpec) and not isinstance(trained, Reconstructor):
+        return LeastAbsoluteError(trained, dtype)
+    return Backprop(trained, dtype, smoothing)
+
+
+def _restart_chance(data: Data) -> float:
+    """Training meets a zero state as often as scoring does."""
+    if not (isinstance(data.train, Stream) and isinstance(data.spec, TextSpec)):
+        return 1
+    return data.spec.shape[0] / data.spec.context if data.spec.context else 0
 
 
 def _learning_rate(trained: nn.Module, settings: schema.StageSettings) -> tuple[float, str]:

@@ -6,14 +6,20 @@ from typing import Any
 import torch
 from matplotlib.figure import Figure
 
+from dlzoo.data.forecasting import SeriesSpec
+from dlzoo.data.sequences import FrameSpec
 from dlzoo.data.splits import Data
+from dlzoo.data.strings import StringSpec
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.report import Report
+from dlzoo.models import Attention, Recurrent
 from dlzoo.models.layer import Reconstructor
-from dlzoo.runs.figures import codes, curves, decisions, reconstructions, weights
+from dlzoo.runs import sampling
+from dlzoo.runs.figures import codes, curves, decisions, reconstructions, sequences, weights
 from dlzoo.training.stage import Stage
 
 Figures = Iterator[tuple[str, Figure]]
+FRAMES_SAMPLED = 64
 
 
 @torch.no_grad()
@@ -34,11 +40,20 @@ def of_run(report: Report, history: list[dict[str, Any]]) -> Figures:
     if history:
         yield "curves", curves.learning_curves(history)
         yield from curves.gradient_sizes(history)
-    if spec.is_image:
+    if spec.is_image and not isinstance(model, Recurrent):
         yield from weights.first_layer(model, spec)
         yield from weights.feature_maps(model, spec.prepare(report.data.shown.x[:1]))
     if isinstance(model, Reconstructor):
         yield from _of_reconstructor(model, report)
+    elif isinstance(spec, SeriesSpec):
+        yield "forecast", sequences.forecast(report, spec)
+    elif isinstance(spec, StringSpec):
+        if isinstance(model, Attention):
+            yield "attention", sequences.attention(model, spec, report.data.shown)
+    elif spec.stepwise:
+        if isinstance(model, Recurrent) and isinstance(spec, FrameSpec):
+            frames = sampling.sequence(model, spec, FRAMES_SAMPLED, seed=0)
+            yield "sample", sequences.piano_roll(torch.as_tensor(frames))
     else:
         yield from _of_predictor(report)
 

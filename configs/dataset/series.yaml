@@ -1,0 +1,14 @@
+# Your own time series, from a CSV file.
+_target_: dlzoo.data.series
+has: [sequences, targets]
+needs: [forecasts]
+path: null
+target: null  # the column to forecast; null if the file has only one column of numbers
+inputs: []  # further columns to forecast it from
+date: auto  # the column that orders the rows; null takes them as they stand
+date_format: null  # such as %d/%m/%Y, if the dates can be read in two ways
+decimal: null  # point or comma, if the numbers can be read in two ways
+window: auto  # rows that a forecast sees: a sixth of the file, and 48 at most
+horizon: 1  # rows that it forecasts
+val_size: 0.15  # of the rows before the test split
+test_size: 0.2

@@ -1,0 +1,11 @@
+# Your own text file, by characters or by words.
+_target_: dlzoo.data.text
+has: [sequences, targets]
+needs: [memory]
+path: null  # UTF-8
+tokens: characters  # or words
+words: 10000  # the largest vocabulary of words; the rest become <unk>
+window: 64  # steps through which gradients flow
+context: null  # a number scores pieces of that length, each from a zero state
+val_size: 0.05
+test_size: 0.05

@@ -1,0 +1,4 @@
+# @package _global_
+model:  # 22,852 parameters
+  hidden: [58]
+  embedding: 28

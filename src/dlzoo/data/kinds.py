@@ -1,0 +1,27 @@
+"""Specs as they are stored with a run."""
+
+from dataclasses import asdict
+from typing import Any
+
+from dlzoo.data.forecasting import SeriesSpec
+from dlzoo.data.sequences import FrameSpec
+from dlzoo.data.spec import Spec
+from dlzoo.data.strings import StringSpec
+from dlzoo.data.tokens import TextSpec
+
+KINDS: dict[str, type[Spec]] = {
+    "plain": Spec,
+    "frames": FrameSpec,
+    "text": TextSpec,
+    "series": SeriesSpec,
+    "strings": StringSpec,
+}
+
+
+def spec_as_dict(spec: Spec) -> dict[str, Any]:
+    return {"kind": next(name for name in KINDS if KINDS[name] is type(spec)), **asdict(spec)}
+
+
+def spec_from_dict(stored: dict[str, Any]) -> Spec:
+    fields: dict[str, Any] = dict(stored, shape=tuple(stored["shape"]))
+    return KINDS[fields.pop("kind", "plain")](**fields)

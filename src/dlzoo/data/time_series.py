@@ -1,0 +1,131 @@
+"""The user's time series, as windows and the values that follow them."""
+
+import hashlib
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+import torch
+
+from dlzoo.data.forecasting import SeriesSpec
+from dlzoo.data.splits import Data, Split, training_count
+from dlzoo.errors import DlzooError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from dlzoo.data.tables import Table
+
+LONGEST_AUTO_WINDOW = 48
+log = logging.getLogger(__name__)
+
+
+def series(
+    path: str,
+    target: str | None,
+    inputs: list[str],
+    date: str | None,
+    date_format: str | None,
+    decimal: Literal["point", "comma"] | None,
+    window: int | Literal["auto"],
+    horizon: int,
+    val_size: float,
+    test_size: float,
+) -> Data:
+    """The last rows are the test split, and those before them validate.
+
+    A window belongs to the split of the rows that it forecasts, and may reach back beyond it.
+    """
+    from dlzoo.data.tables import read_table  # pandas is slow to import
+    from dlzoo.data.timeline import find_date, timeline
+
+    table = read_table(Path(path))
+    named = [table.column_named(name) for name in ([target] if target else []) + inputs]
+    date = find_date(table, named) if date == "auto" else date and table.column_named(date)
+    columns = list(
+        dict.fromkeys(named if target else [_only_target(table, [date, *named]), *named])
+    )
+    frame = timeline(table, columns, date, date_format, decimal)
+    if empty := [name for name in columns if not frame[name].count()]:
+        raise DlzooError(f"Column {empty[0]} of {path} has no values. Choose another.")
+    frame = frame.loc[frame.ffill().dropna().index[0] :]  # from where every column has begun
+    _describe(frame, date)
+    values, known = frame.ffill().to_numpy(), torch.tensor(frame[columns[0]].notna().to_numpy())
+
+    window = min(max(len(values) // 6, 2), LONGEST_AUTO_WINDOW) if window == "auto" else window
+    too_short = DlzooError(
+        f"{path} has {len(values):,} rows, too few to train, validate and test with "
+        f"dataset.window={window} and dataset.horizon={horizon}. Lower those, or use more rows."
+    )
+    if len(values) < window + 2 * horizon + 2:
+        raise too_short
+    test_start = training_count(len(values), test_size, "test_size")
+    val_start = training_count(test_start, val_size)
+    if val_start < window + horizon:
+        raise too_short
+    spec = replace(
+        _fitted(values[:val_start], window, horizon),
+        digest=hashlib.sha256(frame.to_numpy().tobytes()).hexdigest(),
+        columns=columns,
+        date=date,
+        date_format=date_format,
+        decimal=decimal,
+    )
+    # Views: example i is rows i to i + window, and the horizon after them.
+    examples = spec.standardised(values).unfold(0, window + horizon, 1).transpose(1, 2)
+    scorable = known[window:].unfold(0, horizon, 1).all(dim=1)  # a filled value is no target
+
+    def forecasting(start: int, end: int) -> tuple[Split, np.ndarray]:
+        rows = slice(start - window, max(end - window - horizon + 1, start - window))
+        kept = slice(None) if scorable[rows].all() else scorable[rows].numpy()
+        x, future = examples[rows][kept].split([window, horizon], dim=1)
+        pieces = zip(future[..., 0].split(10_000), x.split(10_000), strict=True)
+        y = torch.cat([spec.outputs_for(*piece) for piece in pieces])
+        if end > start and not len(y):
+            raise too_short
+        return Split(x, y), frame.index.to_numpy()[window:][rows][kept]
+
+    test, times = forecasting(test_start, len(values))
+    train, val = forecasting(window, val_start)[0], forecasting(val_start, test_start)[0]
+    return Data(spec, train, val, test, times)
+
+
+def _only_target(table: "Table", taken: list[str | None]) -> str:
+    numeric = [c for c in table.cells.columns if c not in taken and table.is_numeric(c)]
+    if len(numeric) != 1:
+        raise DlzooError(
+            f"Name the column to forecast with dataset.target=COLUMN. "
+            f"{table.source} has: {', '.join(table.cells.columns)}."
+        )
+    return numeric[0]
+
+
+def _describe(frame: "DataFrame", date: str | None) -> None:
+    order = (
+        f"in order of {date}, {frame.index[0]} to {frame.index[-1]}" if date else "as they stand"
+    )
+    log.info(
+        f"Forecasting {frame.columns[0]} from {len(frame):,} rows {order.replace(' 00:00:00', '')}"
+    )
+    for name, count in frame.isna().sum().items():
+        if count:
+            log.info(f"{name} lacks {count:,} values: each takes the one before, and is not scored")
+
+
+def _fitted(training: np.ndarray, window: int, horizon: int) -> SeriesSpec:
+    spreads = np.where(training.std(axis=0) > 0, training.std(axis=0), 1)
+    steps = np.diff(training / spreads, axis=0).std(axis=0)
+    early, _, late = np.array_split(training / spreads, 3)
+    # A trend moves the mean; a random walk's steps are small beside the range that it covers.
+    steady = np.flatnonzero((abs(late.mean(axis=0) - early.mean(axis=0)) < 0.5) & (steps > 0.2))
+    return SeriesSpec(
+        (window, training.shape[1] + len(steady)),
+        "gaussian",
+        values=horizon,
+        centres=training.mean(axis=0).tolist(),
+        spreads=spreads.tolist(),
+        least_units=np.maximum(0.1 * steps, 1e-4).tolist(),
+        steady=steady.tolist(),
+    )

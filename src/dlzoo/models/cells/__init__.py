@@ -1,0 +1,1 @@
+"""Recurrent layers. Each reads a whole (time, batch, inputs) sequence from a given state."""
