@@ -55,3 +55,66 @@ cnn_fashion_mnist:
   settings: model=cnn dataset=fashion_mnist
 dbn_fashion_mnist:
   settings: model=dbn dataset=fashion_mnist
+
+lstm_jsb:
+  settings: model=lstm dataset=jsb
+  published: {Chung 2014: 8.67}
+gru_jsb:
+  settings: model=gru dataset=jsb
+  published: {Chung 2014: 8.54}
+lstm_jsb_large:
+  published: {Bai 2018: 8.45}
+gru_jsb_large:
+  published: {Bai 2018: 8.43}
+lstm_shakespeare:
+  settings: model=lstm dataset=shakespeare
+  published: {nanoGPT: 1.4697}
+lstm_ptb:
+  settings: model=lstm dataset=ptb
+  metric: test/perplexity
+  published: {Zaremba 2014: 114.5}
+lstm_mnist:
+  settings: model=lstm dataset=mnist
+attention_digit_strings:
+  settings: model=attention dataset=digit_strings
+
+rnn_adding:
+  settings: model=rnn dataset=adding
+  metric: test/error
+lstm_adding:
+  settings: model=lstm dataset=adding
+  metric: test/error
+gru_adding:
+  settings: model=gru dataset=adding
+  metric: test/error
+rnn_adding_500:
+  settings: model=rnn dataset=adding dataset.length=500
+  metric: test/error
+lstm_adding_500:
+  settings: model=lstm dataset=adding dataset.length=500 model.forget_bias=6
+  metric: test/error
+gru_adding_500:
+  settings: model=gru dataset=adding dataset.length=500 model.forget_bias=6
+  metric: test/error
+rnn_reber:
+  settings: model=rnn dataset=reber
+  metric: test/error
+lstm_reber:
+  settings: model=lstm dataset=reber
+  metric: test/error
+gru_reber:
+  settings: model=gru dataset=reber
+  metric: test/error
+
+rbm_binarized_mnist:
+  settings: model=rbm dataset=binarized_mnist
+  metric: test/log_likelihood
+  published: &likelihood {Salakhutdinov & Murray 2008: -86.34, Grosse & Salakhutdinov 2015: -84.6}
+rbm_mnist_best:
+  metric: test/log_likelihood
+  published: *likelihood
+dbn_mnist_up_down:
+  settings: model=dbn dataset=mnist trainer=up_down
+  published: {Hinton et al. 2006: 0.0125}
+dbn_mnist_best:
+  published: {Hinton & Salakhutdinov 2006: 0.012}

@@ -48,6 +48,13 @@ def obtain(settings, folder, train=True):
     return dlzoo.fit(*settings, f"output_dir={folder.path}")
 
 
+def with_likelihood(run):
+    """A likelihood comes from `evaluate`, whose annealing is done once."""
+    stored = RunFolder(run.path).evaluation
+    run.metrics |= read_json(stored) if stored.exists() else run.evaluate()
+    return run
+
+
 def table_row(name, runs):
     entry, first = PAPERS.get(name, {}), runs[0]
     metric = entry.get("metric", next(iter(first.metrics)))
@@ -100,7 +107,10 @@ def main(argv=None):
         for seed in arguments.seeds:
             folder = arguments.folder / name / f"seed{seed}"
             if run := obtain([*settings, f"seed={seed}"], folder, not arguments.no_train):
-                results.setdefault(name, []).append(run)
+                needs_evaluation = "likelihood" in PAPERS.get(name, {}).get("metric", "")
+                results.setdefault(name, []).append(
+                    with_likelihood(run) if needs_evaluation else run
+                )
 
     rows = [HEADER, ["---"] * len(HEADER), *(table_row(*item) for item in results.items())]
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)

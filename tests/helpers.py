@@ -1,5 +1,6 @@
 """Oracles and small set-ups that many tests share."""
 
+import functools
 import itertools
 
 import torch
@@ -61,3 +62,34 @@ def trained(settings, observer=None):
 
 def assert_same_weights(model, other):
     torch.testing.assert_close(model.state_dict(), other.state_dict(), rtol=0, atol=0)
+
+
+def enumerated(rbm):
+    """The visible states of any discrete RBM, and their unnormalised log p from its energy alone.
+
+    Word counts are those of two-word documents, each of which stands for all its orders.
+    """
+
+    def states(units, count):
+        if units.group == 1:
+            return binary_states(count)
+        group, every = units.group or count, binary_states(count)
+        return every[(every.unflatten(1, (-1, group)).sum(dim=2) == 1).all(dim=1)]
+
+    v, h = states(rbm.visible, len(rbm.visible_bias)), states(rbm.hidden, len(rbm.hidden_bias))
+    words, orders = 1, torch.ones(1)
+    if rbm.visible.group is None:
+        words, (v, orders) = 2, (v[:, None] + v).flatten(0, 1).unique(dim=0, return_counts=True)
+    minus_energy = (
+        v @ rbm.weight @ h.T + (v @ rbm.visible_bias)[:, None] + words * h @ rbm.hidden_bias
+    )
+    return v, minus_energy.logsumexp(dim=1).detach() + orders.log()
+
+
+def contrastive(**changes):
+    return _usual_contrastive().model_copy(update=changes)
+
+
+@functools.cache
+def _usual_contrastive():
+    return compose(["model=rbm"]).trainer

@@ -13,7 +13,7 @@ TINY = "model=perceptron dataset=xor trainer.epochs=1"
 def test_every_entry_names_valid_settings(name):
     settings = reproduce.PAPERS[name].get("settings", f"experiment={name}")
     config = compose(settings.split())
-    assert name in (config.experiment, f"{config.model.name}_{config.dataset.name}")
+    assert name.startswith(config.experiment or f"{config.model.name}_{config.dataset.name}")
 
 
 def test_the_table_sets_the_paper_beside_the_runs_and_finished_runs_are_kept(monkeypatch):

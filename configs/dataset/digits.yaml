@@ -2,3 +2,4 @@
 _target_: dlzoo.data.digits
 has: [images, sequences, targets, classes]
 val_size: 0.15
+binarize: none  # or threshold, sampled

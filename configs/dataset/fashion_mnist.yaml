@@ -2,6 +2,7 @@
 _target_: dlzoo.data.fashion_mnist
 has: [images, sequences, targets, classes]
 val_size: 5000
+binarize: none  # or threshold, sampled
 mirrors:
   - https://raw.githubusercontent.com/zalandoresearch/fashion-mnist/master/data/fashion
   - http://fashion-mnist.s3-website.eu-central-1.amazonaws.com

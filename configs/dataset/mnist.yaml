@@ -2,6 +2,7 @@
 _target_: dlzoo.data.mnist
 has: [images, sequences, targets, classes]
 val_size: 5000
+binarize: none  # or threshold, sampled
 mirrors:
   - https://ossci-datasets.s3.amazonaws.com/mnist
   - http://yann.lecun.com/exdb/mnist

@@ -12,7 +12,7 @@ model:
   hidden: 96  # of the annotations and of the decoder
   dropout: 0
 trainer:
-  epochs: 6
+  epochs: 3
   batch_size: 64
   lr: 0.004
   clip: 1.0

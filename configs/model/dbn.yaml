@@ -4,7 +4,7 @@ defaults: [/trainer: greedy, _self_]
 
 model:
   _target_: dlzoo.models.DBN
-  trainers: [greedy, backprop]
+  trainers: [greedy, backprop, up_down]
   needs: [targets]
   has: [forecasts]
   hidden: [500, 500, 2000]  # Hinton, Osindero & Teh 2006

@@ -7,5 +7,6 @@ model:
   trainers: [contrastive]
   needs: []
   hidden: 500
-  hidden_units: binary  # or gaussian, softmax; the data picks the visible units
+  hidden_units: binary  # or gaussian, noisy_relu, categorical, softmax; the data picks the visible
+  categories: 2  # units in each categorical group
   init_std: 0.01

@@ -1,7 +1,14 @@
 # Contrastive divergence for one RBM, without autograd.
 defaults: [_stage, _self_]
 
-gibbs_steps: 1
-persistent: false
+gibbs_steps: 1  # of the sampler, for each update
+persistent: false  # true lets the chains carry on; under tempering they always do
+sampler: gibbs  # or tempering, metropolis
+temperatures: 10  # of tempering
+proposal: symmetric  # of metropolis; asymmetric draws from the visible biases
+block: 1  # variables that metropolis accepts or refuses together; null is all
+centred: false
+sparsity: null  # the hidden units' target mean
+sparsity_cost: 0.5
 initial_momentum_epochs: 1  # the first gradients are large
 weight_decay: 0.0002  # Hinton & Salakhutdinov 2006

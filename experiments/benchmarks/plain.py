@@ -22,9 +22,15 @@ class PlainRBM:
         return torch.sigmoid(torch.addmm(self.a, h, self.w.t()))
 
     def fit(
-        self, x: Tensor, epochs: int, batch_size: int, lr: float, persistent: bool = False
+        self,
+        x: Tensor,
+        epochs: int,
+        batch_size: int,
+        lr: float,
+        persistent: bool = False,
+        k: int = 1,
     ) -> None:
-        """CD-1 or PCD-1, with momentum, weight decay and a linearly falling rate."""
+        """CD-k or PCD-k, with momentum, weight decay and a linearly falling rate."""
         parameters, chains = (self.w, self.a, self.b), None
         velocities = [torch.zeros_like(p) for p in parameters]
         step, steps = 0, epochs * -(-len(x) // batch_size)
@@ -32,10 +38,13 @@ class PlainRBM:
             for rows in torch.randperm(len(x)).split(batch_size):
                 v = x[rows]
                 h = self.up(v)
-                start = chains if persistent and chains is not None else h
-                state = start + torch.randn_like(start) if self.linear else torch.bernoulli(start)
-                v_model = torch.bernoulli(self.down(state)) if persistent else self.down(state)
-                chains = h_model = self.up(v_model)
+                p = chains if persistent and chains is not None else h
+                for _ in range(k):
+                    v_model = self.down(
+                        p + torch.randn_like(p) if self.linear else torch.bernoulli(p)
+                    )
+                    v_model = torch.bernoulli(v_model) if persistent or k > 1 else v_model
+                    chains = h_model = p = self.up(v_model)
                 dw = torch.addmm(self.w, v.t(), h, beta=-0.0002, alpha=1 / len(v))
                 dw.addmm_(v_model.t(), h_model, alpha=-1 / len(v_model))
                 changes = (dw, v.mean(0) - v_model.mean(0), h.mean(0) - h_model.mean(0))

@@ -39,17 +39,17 @@ def reconstruction_error(x, weight, visible_bias, hidden_bias):
     return (again - x[:500]).square().sum(dim=1).mean().item()
 
 
-def with_dlzoo(precision, x, hidden, batch_size, persistent):
+def with_dlzoo(precision, x, hidden, batch_size, persistent, k=1):
     data = Data(Spec(x.shape[1:], "binary"), Split(x), Split(x[:0]), Split(x[:0]))
-    settings = f"epochs=1 batch_size={batch_size} persistent={persistent} lr=0.05".split()
-    settings = [f"model.hidden={hidden}", *(f"trainer.{setting}" for setting in settings)]
+    settings = f"epochs=1 batch_size={batch_size} persistent={persistent} lr=0.05 gibbs_steps={k}"
+    settings = [f"model.hidden={hidden}", *(f"trainer.{setting}" for setting in settings.split())]
     seconds, training = dlzoo_epochs(data, "model=rbm", f"precision={precision}", *settings)
     return seconds, *training.model.parameters()
 
 
-def with_plain(x, hidden, batch_size, persistent):
+def with_plain(x, hidden, batch_size, persistent, k=1):
     rbm = plain.PlainRBM(x.shape[1], hidden)
-    seconds = timed(lambda: rbm.fit(x, 1, batch_size, 0.05, persistent))
+    seconds = timed(lambda: rbm.fit(x, 1, batch_size, 0.05, persistent, k))
     return seconds, rbm.w, rbm.a, rbm.b
 
 
@@ -59,15 +59,15 @@ def with_sklearn(x, hidden, batch_size, persistent):
     return seconds, rbm.components_.T, rbm.intercept_visible_, rbm.intercept_hidden_
 
 
-def with_learnergy(x, hidden, batch_size, persistent):
-    rbm = LearnergyRBM(x.shape[1], hidden, learning_rate=0.05, momentum=0.5, decay=0.0002)
+def with_learnergy(x, hidden, batch_size, persistent, k=1):
+    rbm = LearnergyRBM(x.shape[1], hidden, k, learning_rate=0.05, momentum=0.5, decay=0.0002)
     dataset = torch.utils.data.TensorDataset(x, torch.zeros(len(x)))
     seconds = timed(lambda: rbm.fit(dataset, batch_size, epochs=1))
     return seconds, rbm.W, rbm.a, rbm.b
 
 
 @torch.no_grad()
-def with_rbms(x, hidden, batch_size, persistent):
+def with_rbms(x, hidden, batch_size, persistent, k=1):
     """Its update alone, uncentred: its own loop also rewrites an HDF5 file at every step."""
     rbm = BBRBM(
         torch.randn(x.shape[1], hidden) * 0.01, torch.zeros(x.shape[1]), torch.zeros(hidden)
@@ -82,7 +82,7 @@ def with_rbms(x, hidden, batch_size, persistent):
             v = x[rows]
             if not persistent:
                 chains = rbm.init_chains(batch_size, weights=weights, start_v=v)
-            chains, _ = fit_batch_pcd((v, weights), chains, rbm, 1, beta=1.0, centered=False)
+            chains, _ = fit_batch_pcd((v, weights), chains, rbm, k, beta=1.0, centered=False)
             optimizer.step()
 
     seconds = timed(fit)

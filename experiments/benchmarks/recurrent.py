@@ -148,7 +148,8 @@ def memory():
             Path(folder, "x.txt").write_bytes((megabyte + b"\n") * megabytes)
             settings = (
                 f"model=lstm model.hidden={hidden} dataset=text dataset.path=x.txt "
-                f"trainer.epochs=1 dataset.window={window} trainer.batch_size={batch} model.embedding=16"
+                f"trainer.epochs=1 dataset.window={window} "
+                f"trainer.batch_size={batch} model.embedding=16"
             )
             command = [sys.executable, "-m", "dlzoo.train", *settings.split()]
             began = perf_counter()

@@ -10,11 +10,11 @@ from dlzoo.runs.fitting import prepare
 from dlzoo.training.loop import Observer
 
 
-def train(settings):
+def train(settings, observer_of=lambda training: Observer()):
     """The finished training of `python -m dlzoo.train SETTINGS`: its model, data and history."""
     print(settings, flush=True)
     training = prepare(compose(settings.split()), initialise=True)
-    training.run(Observer())
+    training.run(observer_of(training))
     return training
 
 

@@ -7,8 +7,8 @@ from matplotlib.ticker import PercentFormatter
 
 LENGTHS, SEEDS = [10, 20, 50, 100, 200], [0, 1, 2]
 TASK = "dataset=adding dataset.size=17000 dataset.val_size=1000 trainer.epochs=4"
-CELLS = {  # each at a rate that suits it
-    "RNN": "model=rnn trainer.lr=0.005",
+CELLS = {
+    "RNN": "model=rnn",
     "LSTM": "model=lstm",
     "GRU": "model=gru",
 }

@@ -1,10 +1,14 @@
-"""Draw new text or music from a run.
+"""Draw new images, text or music from a run.
 
-dlzoo sample run=RUN [n=500] [output=FILE] [seed=0] [device=auto]
-             [prompt=TEXT] [temperature=1] [top_k=K]
+dlzoo sample run=RUN [n=N] [output=FILE] [seed=0] [device=auto]
 
-n counts characters, words or frames. Text is printed, or written to a .txt file. Frames go to a
-.npy file, or as a picture to a .png.
+From an RBM or a belief net:  [steps=1000] [label=CLASS] [input=FILE]
+  n=64 Gibbs chains. The output is a .png grid, a .gif of the chains as they run, a .npy or a .csv.
+  input is a .npy or .csv of examples with NaN for the values to fill in.
+
+From a recurrent network:  [prompt=TEXT] [temperature=1] [top_k=K]
+  n=500 characters, words or frames. Text is printed, or written to a .txt. Frames go to a .npy, a
+  .csv, or a picture in a .png.
 """
 
 from collections.abc import Sequence
@@ -12,7 +16,8 @@ from collections.abc import Sequence
 import dlzoo
 from dlzoo.cli import make_parser, new_file, plain_errors
 
-NUMBERS = {"n": int, "seed": int, "top_k": int, "temperature": float}
+NUMBERS = {"n": int, "seed": int, "steps": int, "top_k": int, "temperature": float}
+SUFFIXES = [".png", ".gif", ".npy", ".csv", ".txt"]
 
 
 @plain_errors()
@@ -21,14 +26,15 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     from dlzoo.config.overrides import read_options, take_numbers
 
-    options = read_options(arguments.settings, ["run"], ["output", "device", "prompt", *NUMBERS])
-    numbers = take_numbers(options, NUMBERS)
-    target = new_file(options["output"], [".txt", ".npy", ".png"]) if "output" in options else None
+    optional = ["output", "device", "input", "label", "prompt", *NUMBERS]
+    options = read_options(arguments.settings, ["run"], optional)
+    how = take_numbers(options, NUMBERS) | {key: options.get(key) for key in ("label", "prompt")}
+    target = new_file(options["output"], SUFFIXES) if "output" in options else None
     run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
 
     from dlzoo.runs.exports import write_sample
 
-    write_sample(run.sample(**numbers, prompt=options.get("prompt")), target)
+    write_sample(run, how, options.get("input"), target)
 
 
 if __name__ == "__main__":

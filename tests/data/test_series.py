@@ -117,7 +117,7 @@ FIRST_DAYS = pd.DatetimeIndex([f"{2000 + n // 3}-{(1, 2, 7)[n % 3]}-03" for n in
         ([*lines(), "Total,99"], "", "line 42: can't read 'Total' in column Day as a date"),
         ([*lines(), "2024-05-01,1,5"], "", "line 42 has 3 cells"),
         (lines("%d/%m/%Y", days=FIRST_DAYS), "", "line 2: '03/01/2000' may have its day or"),
-        (lines(number=lambda v: f'"{int(v):,}"'), "", "line 2: the mark in '1,000'"),
+        (lines(number=lambda v: f'"{int(v):,}"'), "", "line 2: '1,000' in column Sales has a mark"),
         (lines(), "dataset.target=Sale", "no column 'Sale'. Did you mean Sales"),
         ([f"{line},{n or 'n'}" for n, line in enumerate(lines())], "", "Name the column"),
         (["When,Sales", *(f"jour {n},{n}" for n in range(40))], "", "which column .* holds dates"),

@@ -6,9 +6,9 @@ import torch.nn.functional as F
 from helpers import binary_states, joint_distribution, tiny_rbm
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import chisquare, kstest, multinomial
+from scipy.stats import binomtest, chisquare, kstest, multinomial, norm
 
-from dlzoo.models.units import Binary, Gaussian, Softmax
+from dlzoo.models.units import Binary, Gaussian, NoisyReLU, Softmax
 
 
 @given(st.integers(1, 6), st.integers(1, 6), st.integers(0, 999))
@@ -49,7 +49,7 @@ def test_replicated_softmax_is_one_softmax_unit_for_each_word():
 def test_word_counts_are_multinomial_with_each_rows_own_length():
     units, p = Softmax(), torch.tensor([0.2, 0.5, 0.3], dtype=torch.float64)
     sizes = torch.tensor([[3.0], [0.0], [7.0]]).repeat(5000, 1)
-    counts = units.sample(p * sizes, sizes)
+    counts = units.sample(p.log().expand(len(sizes), 3), sizes)
     assert torch.equal(counts.sum(1, keepdim=True), sizes.double())
     outcomes = [c for c in itertools.product(range(4), repeat=3) if sum(c) == 3]
     seen = [(counts[::3] == torch.tensor(c)).all(1).sum().item() for c in outcomes]
@@ -67,3 +67,11 @@ def test_cross_entropy_equals_torchs(scale):
     torchs = F.binary_cross_entropy_with_logits(drive, target, reduction="sum") / 5
     torch.testing.assert_close(ours, torchs)
     torch.testing.assert_close(torch.autograd.grad(ours, drive), torch.autograd.grad(torchs, drive))
+
+
+@pytest.mark.parametrize("drive", [-1.0, 0.5, 3.0])
+def test_a_noisy_relu_is_a_rectified_normal_of_variance_sigmoid(drive):
+    draws = NoisyReLU().sample(torch.full((20_000, 1), drive)).flatten()
+    normal = norm(drive, torch.tensor(drive).sigmoid().sqrt().item())
+    assert binomtest(int((draws == 0).sum()), 20_000, normal.cdf(0)).pvalue > 1e-3
+    assert kstest(draws[draws > 0], lambda x: 1 - normal.sf(x) / normal.sf(0)).pvalue > 1e-3

@@ -1,11 +1,18 @@
 import pytest
 import torch
-from helpers import binary_states, joint_distribution, randomised, tiny_rbm
+from helpers import (
+    assert_distributed_as,
+    binary_states,
+    contrastive,
+    joint_distribution,
+    randomised,
+    tiny_rbm,
+)
 
 from dlzoo.models import RBM
 from dlzoo.rules.contrastive import ContrastiveDivergence, set_gradient
 
-UNITS = ["binary", "gaussian", "softmax"]
+UNITS = ["binary", "gaussian", "softmax", "noisy_relu", "categorical"]
 
 
 def gradients(rbm):
@@ -21,8 +28,10 @@ def free_energy_gradient(rbm, v, v_model):
 @pytest.mark.parametrize("hidden", UNITS)
 @pytest.mark.parametrize(("steps", "persistent"), [(1, False), (3, False), (1, True)])
 def test_the_update_is_autograds_of_the_free_energy_difference(visible, hidden, steps, persistent):
-    rbm = randomised(RBM(4, 3, visible, hidden), std=0.3)
-    rule = ContrastiveDivergence(rbm, steps, persistent, torch.float64)
+    rbm = randomised(RBM(4, 6, visible, hidden), std=0.3)
+    rule = ContrastiveDivergence(
+        rbm, contrastive(gibbs_steps=steps, persistent=persistent), torch.float64
+    )
     for count in (8, 5):  # persistent chains then outnumber the batch
         v = torch.randint(2, (count, 4)).double()
         assert not rule(v, None).requires_grad
@@ -50,7 +59,9 @@ def test_chains_restart_at_the_data_unless_they_persist(steps, persistent, moves
     p = joint_distribution(rbm).detach()
     transition = (p / p.sum(1, keepdim=True)) @ (p / p.sum(0)).T
     start = transition.diag().logit().abs().argmin()  # a state that chains leave slowly
-    rule = ContrastiveDivergence(rbm, steps, persistent, torch.float64)
+    rule = ContrastiveDivergence(
+        rbm, contrastive(gibbs_steps=steps, persistent=persistent), torch.float64
+    )
     for _ in range(3):
         rule(states[start].expand(100_000, 4), None)
     expected = transition.matrix_power(moves)[start] @ states
@@ -62,7 +73,7 @@ def test_chains_restart_at_the_data_unless_they_persist(steps, persistent, moves
 
 def test_cd1_samples_only_the_hidden_states_as_in_2006():
     rbm = tiny_rbm()
-    rule = ContrastiveDivergence(rbm, 1, False, torch.float64)
+    rule = ContrastiveDivergence(rbm, contrastive(gibbs_steps=1, persistent=False), torch.float64)
     rule(torch.rand(20, 4).double(), None)
     distances = torch.cdist(rule.sampler.chains["visible"], rbm.decode(binary_states(3)))
     assert distances.amin(dim=1).max() < 1e-7
@@ -70,9 +81,55 @@ def test_cd1_samples_only_the_hidden_states_as_in_2006():
 
 def test_bfloat16_follows_the_float32_weights_closely():
     rbm, v = RBM(60, 40), torch.rand(100, 60).round()
-    rule = ContrastiveDivergence(rbm, 1, True, torch.bfloat16)
+    rule = ContrastiveDivergence(rbm, contrastive(gibbs_steps=1, persistent=True), torch.bfloat16)
     rbm.weight.detach().normal_(0, 0.3)  # after the rule took its copy
     rule(v.bfloat16(), None)
     expected = free_energy_gradient(rbm, v, rule.sampler.chains["visible"].float())
     for ours, exact in zip(gradients(rbm), expected, strict=True):
         assert (ours - exact).norm() < 0.01 * exact.norm()
+
+
+@pytest.mark.parametrize("sampler", ["tempering", "metropolis"])
+def test_any_sampler_drives_the_negative_phase(sampler):
+    rbm, v = tiny_rbm(), torch.zeros(20_000, 4).double()
+    rule = ContrastiveDivergence(rbm, contrastive(sampler=sampler, gibbs_steps=25), torch.float64)
+    rule(v, None)
+    assert_distributed_as(rule.sampler.visible, joint_distribution(rbm).sum(dim=1))
+    torch.testing.assert_close(gradients(rbm), free_energy_gradient(rbm, v, rule.sampler.visible))
+
+
+def test_a_centred_update_is_a_step_in_the_centred_energys_own_parameters():
+    rbm, v = tiny_rbm(), torch.rand(9, 4).round().double()
+    rule = ContrastiveDivergence(rbm, contrastive(centred=True, gibbs_steps=2), torch.float64)
+    W, a, b = (p.detach().clone() for p in rbm.parameters())
+    mu, lam = v.mean(dim=0), rbm.encode(v).mean(dim=0).detach()
+    rule(v, None)
+    torch.optim.Adam(rbm.parameters(), lr=0.1).step()
+    rule.end_step()
+
+    def free_energy(v):
+        hidden = torch.nn.functional.softplus(b + (v - mu) @ W).sum(dim=1)
+        return (-v @ a + (v - mu) @ W @ lam - hidden).mean()
+
+    W, a, b = centred = [p.requires_grad_() for p in (W, a + W @ lam, b + mu @ W)]
+    (free_energy(v) - free_energy(rule.sampler.visible)).backward()
+    torch.optim.Adam(centred, lr=0.1).step()
+    torch.testing.assert_close(tuple(rbm.parameters()), (W, a - W @ lam, b - mu @ W))
+
+
+def test_a_sparsity_target_adds_its_shortfall_to_the_gradient_of_each_hidden_drive():
+    rbm, v = tiny_rbm(), torch.rand(9, 4).round().double()
+    rule = ContrastiveDivergence(rbm, contrastive(sparsity=0.1, sparsity_cost=3.0), torch.float64)
+    rule(v, None)
+    excess = 3 * (rbm.encode(v).mean(dim=0) - 0.1)
+    W, a, b = free_energy_gradient(rbm, v, rule.sampler.visible)
+    torch.testing.assert_close(gradients(rbm), (W + v.mean(dim=0).outer(excess), a, b + excess))
+
+
+def test_a_checkpoint_that_holds_the_chains_hidden_means_carries_on():
+    rbm, v = tiny_rbm(), binary_states(4)
+    rule = ContrastiveDivergence(rbm, contrastive(persistent=True), torch.float64)
+    rule.load_state_dict({"visible": v, "hidden_mean": rbm.encode(v).detach()})
+    torch.testing.assert_close(
+        rule.state_dict(), {"visible": v, "hidden_drive": rbm.hidden_drive(v)}
+    )

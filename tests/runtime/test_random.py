@@ -47,3 +47,8 @@ def test_a_seeded_block_depends_on_its_keys_alone_and_leaves_no_trace():
     torch.manual_seed(5)
     assert torch.equal(draw(0, "a"), first)
     assert not torch.equal(draw(0, "b"), first)
+
+
+def test_fine_draws_fall_between_the_steps():
+    firsts = torch.stack([uniform_like(torch.empty(9000), fine=True)[0] for _ in range(500)])
+    assert kstest((firsts.double() * 2**16).frac(), "uniform").pvalue > 1e-3

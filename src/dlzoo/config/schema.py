@@ -38,7 +38,7 @@ class Target(Section):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        bookkeeping = {"dotted_name", "name", "trainers", "needs", "has"}
+        bookkeeping = {"dotted_name", "name", "trainers", "needs", "has", "binarize"}
         return self.model_dump(exclude=bookkeeping, exclude_unset=True)
 
 
@@ -65,6 +65,8 @@ class BuiltInArguments(Section):
     mirrors: Annotated[list[str], Field(min_length=1)] = UNSET
     size: PositiveInt = UNSET
     test_size: PositiveInt | Annotated[float, Field(gt=0, lt=1)] = UNSET
+    train_on: Literal["fixed", "sampled"] = UNSET
+    categories: Annotated[int, Field(ge=2)] = UNSET
     length: PositiveInt = UNSET
     window: PositiveInt | Literal["auto"] = UNSET
     horizon: PositiveInt = UNSET
@@ -102,6 +104,7 @@ class Model(Choice):
 class Dataset(Choice):
     has: list[str]
     needs: list[str] = []
+    binarize: Literal["none", "threshold", "sampled"] = "none"
     val_size: NonNegativeInt | Fraction = UNSET  # some data sets come with their validation split
 
 
@@ -144,6 +147,14 @@ class BackpropSettings(StageSettings):
 class ContrastiveSettings(StageSettings):
     gibbs_steps: PositiveInt
     persistent: bool
+    # The defaults are for stored runs that lack these keys.
+    sampler: Literal["gibbs", "tempering", "metropolis"] = "gibbs"
+    temperatures: Annotated[int, Field(ge=2)] = 10
+    proposal: Literal["symmetric", "asymmetric"] = "symmetric"
+    block: PositiveInt | None = 1
+    centred: bool = False
+    sparsity: Fraction | None = None
+    sparsity_cost: PositiveFloat = 0.5
 
 
 class PretrainSettings(ContrastiveSettings):
@@ -168,7 +179,13 @@ class GreedyTrainer(Section):
     finetune: BackpropSettings
 
 
-Trainer = BackpropTrainer | ContrastiveTrainer | GreedyTrainer | PerceptronTrainer
+class UpDownTrainer(Section):
+    name: Literal["up_down"]
+    pretrain: ContrastiveSettings
+    finetune: ContrastiveSettings
+
+
+Trainer = BackpropTrainer | ContrastiveTrainer | GreedyTrainer | PerceptronTrainer | UpDownTrainer
 
 
 class Config(Section):

@@ -1,8 +1,9 @@
 """Data sets. Each function here returns `Data`; configs/dataset names them."""
 
+from dlzoo.data.binary import binarized_mnist
 from dlzoo.data.chorales import jsb
 from dlzoo.data.corpora import ptb, shakespeare, text
-from dlzoo.data.generated import curves, wave, xor
+from dlzoo.data.generated import curves, flu, wave, xor
 from dlzoo.data.handwriting import digits, fashion_mnist, mnist
 from dlzoo.data.olivetti import faces
 from dlzoo.data.strings import digit_strings
@@ -12,11 +13,13 @@ from dlzoo.data.usenet import newsgroups
 
 __all__ = [
     "adding",
+    "binarized_mnist",
     "curves",
     "digit_strings",
     "digits",
     "faces",
     "fashion_mnist",
+    "flu",
     "jsb",
     "mnist",
     "newsgroups",

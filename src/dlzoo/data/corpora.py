@@ -60,13 +60,16 @@ def text(
 def shakespeare(
     data_dir: Path, mirrors: list[str], window: int, context: int | None, val_size: float
 ) -> Data:
-    """The last tenth is the test split. It is the part on which nanoGPT validates."""
+    """The last tenth, on which nanoGPT validates, is the test split. The beginning validates."""
     source = Source("input.txt", mirrors, _unix_lines, SHAKESPEARE)
     [content] = fetch(data_dir / "tinyshakespeare", [source])
     numbers, vocabulary = _numbered(content.decode(), "characters")
     test_start = int(0.9 * len(numbers))
+    count = training_count(test_start, val_size)
+    # The test split begins in mid-play, and nanoGPT trains on the scenes just before it.
+    numbers[:test_start] = np.roll(numbers[:test_start], count)
     spec = TextSpec((window,), "softmax", classes=vocabulary, context=context)
-    return _windowed(spec, numbers, [training_count(test_start, val_size), test_start])
+    return _windowed(spec, numbers, [count, test_start])
 
 
 def ptb(data_dir: Path, mirrors: list[str], window: int, context: int | None) -> Data:

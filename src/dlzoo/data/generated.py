@@ -8,6 +8,7 @@ from dlzoo.data.splits import Data, Split, hold_out
 from dlzoo.runtime.random import generator
 
 PEN = 0.7  # the ink's standard deviation across a stroke, in pixels
+SYMPTOMS = ["fever", "cough", "aches", "appetite", "energy", "sound sleep"]
 
 
 def curves(size: int, test_size: int, seed: int, val_size: float) -> Data:
@@ -57,4 +58,17 @@ def wave(size: int, test_size: int, noise: float, seed: int, val_size: float) ->
         return Split(x, torch.sin(3 * x) + x / 3 + noise * torch.randn(count, 1, generator=rng))
 
     spec = Spec((1,), "gaussian", values=1)
+    return Data(spec, *hold_out(draw(size, "train"), val_size), draw(test_size, "test"))
+
+
+def flu(size: int, test_size: int, noise: float, seed: int, val_size: float) -> Data:
+    """Three symptoms of illness and three signs of health. Each is the other way with `noise`."""
+
+    def draw(count: int, split: str) -> Split:
+        ill = torch.arange(count) % 2
+        typical = torch.stack([ill, 1 - ill], dim=1).repeat_interleave(3, dim=1).bool()
+        odd = torch.rand(count, len(SYMPTOMS), generator=generator("flu", seed, split)) < noise
+        return Split((typical ^ odd).float(), ill)
+
+    spec = Spec((len(SYMPTOMS),), "binary", classes=["well", "ill"])
     return Data(spec, *hold_out(draw(size, "train"), val_size), draw(test_size, "test"))

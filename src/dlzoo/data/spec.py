@@ -29,6 +29,8 @@ class Spec:
         values: how many real numbers there are to predict, or None.
         vocabulary: the word that each column counts, or None.
         digest: of a user's data, by which a run can tell that the file has changed.
+        binarisation: how grey values become 0 or 1; "fixed" if the data came that way.
+        base_rates: for a generative model, the mean prepared training example.
     """
 
     shape: tuple[int, ...]
@@ -40,6 +42,8 @@ class Spec:
     values: int | None = None
     vocabulary: list[str] | None = None
     digest: str | None = None
+    binarisation: Literal["none", "threshold", "sampled", "fixed"] = "none"
+    base_rates: list[float] | None = None
 
     @property
     def is_image(self) -> bool:
@@ -63,6 +67,8 @@ class Spec:
 
     def prepare(self, stored: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         """Stored examples as network inputs."""
+        if self.binarisation == "threshold":
+            return (stored > self.white / 2).to(dtype)
         if self.units == "binary" and self.mean is None:  # nothing here needs float32 on the way
             return stored.to(dtype) / self.white
         x = stored.float() / self.white
@@ -80,6 +86,11 @@ class Spec:
         if self.units == "softmax":
             x = x.exp2() - 1
         return x.clamp(0, 1) if self.is_image else x
+
+    def as_returned(self, x: Tensor) -> np.ndarray:
+        """`restore` as a caller gets it. Grey images have no channel axis."""
+        restored = self.restore(x).cpu().numpy()
+        return restored[:, 0] if self.is_image and self.shape[0] == 1 else restored
 
     def probabilities(self, outputs: Tensor) -> Tensor:
         return outputs.softmax(dim=-1)

@@ -1,6 +1,6 @@
 """Examples as whole tensors, divided into training, validation and test splits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -56,6 +56,11 @@ class Data:
     def shown(self) -> Split:
         """The split that pictures show: validation, so that looking at them spoils no test."""
         return self.val if len(self.val) else self.test
+
+    def with_base_rates(self) -> "Data":
+        """With the rates in its spec, so that a run can start Gibbs chains without the data."""
+        rates = self.spec.prepare(self.train.sample(5000).x).flatten(1).mean(dim=0).tolist()
+        return replace(self, spec=replace(self.spec, base_rates=[round(r, 4) for r in rates]))
 
     def to(self, device: torch.device) -> "Data":
         train, val, test = (split.to(device) for split in (self.train, self.val, self.test))

@@ -11,16 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from dlzoo.data.numbers import MISSING, UnreadableNumber, looks_like_number, read_numbers
 from dlzoo.errors import DlzooError, unknown
 from dlzoo.runtime.files import read_text
 
 HEAD_ROWS = 60  # in which the separator and the header are sought
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "--", "—", "–", "."]
 VALUE = re.compile(r"[^\w]*\d[\d\W]*([eT][\d\W]+Z?)?")  # a number or a date
-NOTATIONS = {  # by the decimal mark: how a number looks, and the mark between its thousands
-    ".": (r"[-+]?([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][-+]?\d+)?", ","),
-    ",": (r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?", "."),
-}
 
 
 @dataclass(frozen=True)
@@ -54,44 +50,21 @@ class Table:
 
     def is_numeric(self, column: str) -> bool:
         """Whether most of the column's values are numbers."""
-        text = _bare(self.cells[column]).dropna()
-        return bool(len(text)) and text.str.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?").mean() > 0.5
+        filled = self.cells[column][~self.cells[column].str.lower().isin(MISSING)]
+        return 2 * looks_like_number(filled.head(1000)).sum() > len(filled.head(1000))
 
-    def numbers(self, column: str, decimal: str | None = None) -> np.ndarray:
-        """Float64, with NaN where a value is missing. The column's own cells tell its notation."""
-        text = _bare(self.cells[column])
-        readings = {}
-        for mark in decimal or NOTATIONS:
-            pattern, thousands = NOTATIONS[mark]
-            plain = text.str.replace(thousands, "").str.replace(mark, ".")
-            values = pd.to_numeric(plain.where(text.str.fullmatch(pattern, na=False)), "coerce")
-            readings[mark] = values.astype(float).where(np.isfinite)
-        best = max(readings, key=lambda mark: readings[mark].count())
-        values = readings[best]
-        if (unread := text.notna() & values.isna()).any():
-            row = unread.idxmax()
+    def numbers(self, column: str | None = None, decimal: str | None = None) -> np.ndarray:
+        """One column, or all, in float64 with NaN where a value is missing."""
+        cells = self.cells if column is None else self.cells[[column]]
+        try:
+            values = read_numbers(cells.to_numpy().ravel(), decimal, self.separator == ";")
+        except UnreadableNumber as error:
+            row, place = divmod(error.position, cells.shape[1])
             raise DlzooError(
-                f"{self.place(row)}: '{self.cells[column][row]}' in column {column} is not a "
-                "number like the others. Correct it, or leave the cell empty."
-            )
-        for other in readings.values():
-            # A point is the usual decimal mark, except among semicolons.
-            doubt = (other != values) & text.str.contains("[.,]" if self.separator == ";" else ",")
-            if other.count() == values.count() and doubt.any():
-                row = doubt.idxmax()
-                raise DlzooError(
-                    f"{self.place(row)}: the mark in '{self.cells[column][row]}' may stand before "
-                    "decimals or between thousands. Save the numbers without marks between "
-                    "thousands, or train with dataset.decimal=point or dataset.decimal=comma."
-                )
-        return values.to_numpy()
-
-
-def _bare(cells: pd.Series) -> pd.Series:
-    """Numbers without spaces, currency or per cent signs, and NaN for the missing."""
-    text = cells.where(~cells.str.lower().isin(MISSING)).str.replace("−", "-")
-    text = text.str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)
-    return text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+                f"{self.place(cells.index[row])}: '{cells.iloc[row, place]}' in column "
+                f"{cells.columns[place]} {error}"
+            ) from None
+        return values.reshape(cells.shape) if column is None else values
 
 
 def read_table(path: Path) -> Table:
@@ -110,7 +83,7 @@ def read_table(path: Path) -> Table:
     for line, row in body.items():
         if any(row[len(names) :]):
             raise DlzooError(
-                f"{path}, line {line} has {len(row)} cells, but the header has {len(names)}. "
+                f"{path}, line {line} has {len(row)} cells, but those above have {len(names)}. "
                 f"Put quotes around any value that holds a '{separator}'."
             )
     filled = [(row + [""] * len(names))[: len(names)] for row in body.values()]
@@ -125,7 +98,7 @@ def _separator(content: str) -> str:
     for mark in "\t;|":
         head = islice(filter(None, csv.reader(io.StringIO(content), delimiter=mark)), HEAD_ROWS)
         divided = [len(row) > 1 for row in head]
-        if 2 * sum(divided) > len(divided):
+        if 2 * sum(divided) >= len(divided) > 0:
             return mark
     return ","
 
@@ -144,6 +117,9 @@ def _header(rows: dict[int, list[str]]) -> tuple[int, list[str]]:
             header, rows_of_values = line, 0
         elif (rows_of_values := rows_of_values + 1) == 2 and header is not None:
             break
-    if header is None or not rows_of_values:
-        return next(iter(full)), [""] * max(map(len, full.values()))
+    if header is None:
+        data = (n for n, row in rows.items() if any(map(VALUE.fullmatch, row)) or n in full)
+        return (first := next(data)), [""] * len(rows[first])
+    if not rows_of_values:  # all are words
+        header = next(iter(full))
     return header + 1, rows[header]

@@ -10,7 +10,6 @@ from dlzoo.data.tables import Table
 from dlzoo.errors import DlzooError
 
 TIME_NAME = re.compile(r"t|ds|.*(date|time|stamp)|year|month|week|day|hour|period|step", re.I)
-DECIMAL_MARKS = {"point": ".", "comma": ",", None: None}
 
 
 def timeline(
@@ -21,10 +20,7 @@ def timeline(
     date = date and table.column_named(date)
     table = _without_footnotes(table, found, date)
     frame = pd.DataFrame(
-        {
-            name: table.numbers(c, DECIMAL_MARKS[decimal])
-            for name, c in zip(columns, found, strict=True)
-        },
+        {name: table.numbers(c, decimal) for name, c in zip(columns, found, strict=True)},
         table.cells.index,
     )
     if date is None or frame.empty:

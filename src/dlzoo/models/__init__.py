@@ -2,6 +2,7 @@
 
 from dlzoo.models.attention import Attention
 from dlzoo.models.autoencoder import Autoencoder
+from dlzoo.models.belief_net import BeliefNet
 from dlzoo.models.cnn import CNN
 from dlzoo.models.dbn import DBN
 from dlzoo.models.lenet5 import LeNet5
@@ -18,6 +19,7 @@ __all__ = [
     "RBM",
     "Attention",
     "Autoencoder",
+    "BeliefNet",
     "LeNet5",
     "Perceptron",
     "Recurrent",

@@ -1,12 +1,16 @@
 """Two sets of units and the weights between them: what RBMs and shallow autoencoders share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 
-from dlzoo.models.units import Units, units_named
-from dlzoo.runtime.products import affine
+from dlzoo.models.units import Units
+from dlzoo.runtime.products import affine, packed
+
+PACKING_PAYS = 6  # steps
 
 
 class Reconstructor(nn.Module, ABC):
@@ -36,26 +40,39 @@ class Reconstructor(nn.Module, ABC):
 
 class Layer(Reconstructor):
     def __init__(
-        self, inputs: int, outputs: int, visible: str, hidden: str, init_std: float
+        self, inputs: int, outputs: int, visible: Units, hidden: Units, init_std: float
     ) -> None:
         super().__init__()
-        self.visible, self.hidden = units_named(visible), units_named(hidden)
+        self.visible, self.hidden = visible, hidden
         self.code_size = outputs
         self.weight = nn.Parameter(torch.randn(inputs, outputs) * init_std)
         self.visible_bias = nn.Parameter(torch.zeros(inputs))
         self.hidden_bias = nn.Parameter(torch.zeros(outputs))
+        self._packed: list[Tensor] = []  # the upward and the downward weight
 
     @property
     def downward_weight(self) -> Tensor:
         return self.weight.t()
 
+    @contextmanager
+    def unchanging(self, batch: int, steps: int) -> Iterator[None]:
+        """A promise that the weights stay as they are for a chain's steps, to speed them up."""
+        if steps >= PACKING_PAYS:
+            self._packed += packed(self.weight, batch), packed(self.downward_weight, batch)
+        try:
+            yield
+        finally:
+            self._packed.clear()
+
     def hidden_drive(self, v: Tensor) -> Tensor:
+        weight = self._packed[0] if self._packed else self.weight
         if (size := self.visible.size(v)) is not None:  # each word brings its own copy of the bias
-            return affine(v, self.weight) + size * self.hidden_bias
-        return affine(v, self.weight, self.hidden_bias)
+            return affine(v, weight) + size * self.hidden_bias
+        return affine(v, weight, self.hidden_bias)
 
     def visible_drive(self, code: Tensor) -> Tensor:
-        return affine(code, self.downward_weight, self.visible_bias)
+        weight = self._packed[1] if self._packed else self.downward_weight
+        return affine(code, weight, self.visible_bias)
 
     def encode(self, x: Tensor) -> Tensor:
         return self.hidden.mean(self.hidden_drive(x.flatten(1)))

@@ -4,6 +4,7 @@ from torch import Tensor
 
 from dlzoo.errors import DlzooError
 from dlzoo.models.layer import Layer
+from dlzoo.models.units import Units, units_named
 
 
 class RBM(Layer):
@@ -17,9 +18,10 @@ class RBM(Layer):
         self,
         inputs: int,
         hidden: int | list[int],
-        visible_units: str = "binary",
+        visible_units: str | Units = "binary",
         hidden_units: str = "binary",
         init_std: float = 0.01,
+        categories: int = 2,
     ) -> None:
         sizes = [hidden] if isinstance(hidden, int) else hidden
         if len(sizes) != 1:
@@ -27,7 +29,18 @@ class RBM(Layer):
                 f"An RBM has one hidden layer, but model.hidden={sizes}. "
                 "Give one number, or use model=dbn for a stack."
             )
-        super().__init__(inputs, sizes[0], visible_units, hidden_units, init_std)
+        if isinstance(visible_units, str):
+            visible_units = units_named(visible_units, inputs, categories)
+        hidden_type = units_named(hidden_units, sizes[0], categories)
+        super().__init__(inputs, sizes[0], visible_units, hidden_type, init_std)
+
+    @property
+    def has_energy(self) -> bool:
+        return self.visible.normalisable and self.hidden.normalisable
+
+    def require_energy(self, method: str) -> None:
+        if not self.has_energy:
+            raise DlzooError(f"{method} needs an exact energy, which noisy ReLUs lack. Use Gibbs.")
 
     def free_energy(self, v: Tensor) -> Tensor:
         """The energy with the hidden units summed out, so that p(v) = exp(-F(v)) / Z.
@@ -41,4 +54,5 @@ class RBM(Layer):
             (batch,) free energies in nats.
         """
         summed_out = self.hidden.log_partition(self.hidden_drive(v))
-        return self.visible.own_energy(v) - v @ self.visible_bias - summed_out
+        from_biases = v.to(summed_out.dtype) @ self.visible_bias.to(summed_out.dtype)
+        return self.visible.own_energy(v) - from_biases - summed_out

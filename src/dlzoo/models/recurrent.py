@@ -68,6 +68,7 @@ class Recurrent(nn.Module):
         self.layers += [cells[cell](*n, recurrent_dropout) for n in pairwise([below[-1], *hidden])]
         self.input_dropout, self.dropout = Dropout(input_dropout), SequenceDropout(dropout)
         self.output = nn.Linear(hidden[-1], outputs)
+        self.gain = float(__import__("os").environ.get("GAIN", 1))
         if tied:  # Press & Wolf 2017
             self.embedding.weight = self.output.weight
 
@@ -77,7 +78,7 @@ class Recurrent(nn.Module):
             x = x.transpose(1, 2).flatten(2)
         x = x.transpose(0, 1).contiguous()
         h = self.embedding(x.nan_to_num() if x.is_floating_point() else x.clamp_min(0))
-        h, later = self.input_dropout(h), []
+        h, later = self.input_dropout(h * self.gain if self.gain != 1 else h), []
         for depth, layer in enumerate(self.layers):
             h, last = layer(h, state[depth] if state else None)
             h = self.dropout(h)

@@ -9,6 +9,7 @@ from dlzoo.errors import DlzooError
 from dlzoo.models.autoencoder import Unrolled
 from dlzoo.models.layer import Layer
 from dlzoo.models.stack import StackClassifier, stacked
+from dlzoo.models.units import units_named
 from dlzoo.runtime.random import keep_mask
 
 
@@ -33,7 +34,8 @@ class DenoisingLayer(Layer):
         noise: float,
         tied: bool,
     ) -> None:
-        super().__init__(inputs, outputs, visible, hidden, init_std=inputs**-0.5)
+        units = units_named(visible, inputs), units_named(hidden, outputs)
+        super().__init__(inputs, outputs, *units, init_std=inputs**-0.5)
         self.masking, self.noise = masking, noise
         self.untied_weight = (
             None if tied else nn.Parameter(self.weight.t().detach().contiguous().clone())

@@ -10,11 +10,24 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from dlzoo.errors import unknown
+from dlzoo.errors import DlzooError, unknown
+from dlzoo.runtime.activations import softplus_sum
 from dlzoo.runtime.random import bernoulli
+
+RAREST = 0.002  # the least probability that base rates give a state
 
 
 class Units(ABC):
+    """The type of one layer's units.
+
+    Attributes:
+        group: how many neighbouring columns make one variable; None if they all do.
+        normalisable: whether `sample` draws from the very distribution that the energy defines.
+    """
+
+    group: int | None = 1
+    normalisable = True
+
     def size(self, state: Tensor) -> Tensor | None:
         """(batch, 1) draws that each state is the sum of, for the one type where that varies."""
         return None
@@ -23,37 +36,50 @@ class Units(ABC):
         """The part of a state's energy that no parameter touches."""
         return 0.0
 
+    def values(self, units: int) -> Tensor | None:
+        """(values, group) states that one variable can take, if they can be listed."""
+        return None
+
+    def drive_for(self, mean: Tensor) -> Tensor:
+        """The drive under which independent units have about these means."""
+        return mean
+
     @abstractmethod
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor: ...
 
     @abstractmethod
-    def sample(self, mean: Tensor, size: Tensor | None = None) -> Tensor: ...
+    def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor: ...
 
     @abstractmethod
     def log_partition(self, drive: Tensor) -> Tensor:
         """log Σ_s exp(s·drive - own_energy(s)), for each row."""
 
-    @abstractmethod
     def loss(self, drive: Tensor, target: Tensor) -> Tensor:
         """The mean cost per example of reconstructing `target`."""
+        drive = drive.float()
+        return (self.log_partition(drive) - (drive * target).sum(dim=1)).mean()
+
+    def log_probability(self, state: Tensor, drive: Tensor) -> Tensor:
+        return (state * drive).sum(dim=1) - self.own_energy(state) - self.log_partition(drive)
 
 
 class Binary(Units):
     """On with probability σ(drive). Data between 0 and 1 count as probabilities."""
 
+    def values(self, units: int) -> Tensor:
+        return torch.tensor([[0.0], [1.0]])
+
+    def drive_for(self, mean: Tensor) -> Tensor:
+        return mean.logit(eps=RAREST)
+
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         return torch.sigmoid(drive)
 
-    def sample(self, mean: Tensor, size: Tensor | None = None) -> Tensor:
-        return bernoulli(mean)
+    def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
+        return bernoulli(torch.sigmoid(drive))
 
     def log_partition(self, drive: Tensor) -> Tensor:
-        return F.softplus(drive).sum(dim=1)
-
-    def loss(self, drive: Tensor, target: Tensor) -> Tensor:
-        # Cross-entropy, in a form that a CPU computes three times faster than torch's own.
-        drive = drive.float()
-        return (self.log_partition(drive) - (drive * target).sum(dim=1)).mean()
+        return softplus_sum(drive)
 
 
 class Gaussian(Units):
@@ -65,8 +91,8 @@ class Gaussian(Units):
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         return drive
 
-    def sample(self, mean: Tensor, size: Tensor | None = None) -> Tensor:
-        return mean + torch.randn_like(mean)
+    def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
+        return drive + torch.randn_like(drive)
 
     def log_partition(self, drive: Tensor) -> Tensor:
         return (drive.square() + math.log(math.tau)).sum(dim=1) / 2
@@ -75,27 +101,82 @@ class Gaussian(Units):
         return F.mse_loss(drive, target, reduction="sum") / len(target)
 
 
+class NoisyReLU(Units):
+    """max(0, drive + N(0, σ(drive))), and max(0, drive) in place of its mean (Nair & Hinton 2010).
+
+    It only approximates an exponential family. `log_partition` is the integral of `mean`.
+    """
+
+    normalisable = False
+
+    def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
+        return drive.relu()
+
+    def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
+        return torch.addcmul(drive, torch.randn_like(drive), drive.sigmoid().sqrt()).relu()
+
+    def log_partition(self, drive: Tensor) -> Tensor:
+        return drive.relu().square().sum(dim=1) / 2
+
+
+class Categorical(Units):
+    """Potts variables: in each group of `categories` neighbouring units, exactly one is on."""
+
+    group: int
+
+    def __init__(self, categories: int) -> None:
+        self.group = categories
+
+    def values(self, units: int) -> Tensor:
+        return torch.eye(self.group)
+
+    def drive_for(self, mean: Tensor) -> Tensor:
+        return mean.clamp_min(RAREST).log()
+
+    def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
+        return self._grouped(drive).softmax(dim=2).flatten(1)
+
+    def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
+        below = self._grouped(drive).float().softmax(dim=2).cumsum(dim=2)[..., :-1]
+        chosen = (below < below.new_empty(*below.shape[:2], 1).uniform_()).sum(dim=2, keepdim=True)
+        return torch.zeros_like(self._grouped(drive)).scatter_(2, chosen, 1).flatten(1)
+
+    def log_partition(self, drive: Tensor) -> Tensor:
+        return self._grouped(drive).logsumexp(dim=2).sum(dim=1)
+
+    def _grouped(self, x: Tensor) -> Tensor:
+        return x.unflatten(1, (-1, self.group))
+
+
 class Softmax(Units):
     """Word counts: one softmax, drawn once for each word (Salakhutdinov & Hinton 2009).
 
     As hidden units they are drawn once, so exactly one is on.
     """
 
+    group = None
+
     def size(self, state: Tensor) -> Tensor:
         return state.sum(dim=1, keepdim=True)
+
+    def values(self, units: int) -> Tensor:
+        return torch.eye(units)
+
+    def drive_for(self, mean: Tensor) -> Tensor:
+        return (mean / mean.sum()).clamp_min(RAREST / mean.numel()).log()
 
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         p = torch.softmax(drive, dim=1)
         return p if size is None else p * size
 
-    def sample(self, mean: Tensor, size: Tensor | None = None) -> Tensor:
+    def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         # All rows draw at once: their distribution functions are laid end to end on [0, batch].
-        rows = torch.arange(len(mean), device=mean.device)
-        cumulative = mean.double().clamp_min(1e-30).cumsum(dim=1)
+        rows = torch.arange(len(drive), device=drive.device)
+        cumulative = self.mean(drive, size).double().clamp_min(1e-30).cumsum(dim=1)
         edges = (cumulative / cumulative[:, -1:] + rows[:, None]).flatten()
         owners = rows if size is None else rows.repeat_interleave(size.flatten().round().long())
         words = torch.searchsorted(edges, owners + torch.rand_like(owners, dtype=torch.float64))
-        return words.bincount(minlength=len(edges))[: len(edges)].view_as(mean).to(mean.dtype)
+        return words.bincount(minlength=len(edges))[: len(edges)].view_as(drive).to(drive.dtype)
 
     def log_partition(self, drive: Tensor) -> Tensor:
         return drive.logsumexp(dim=1)
@@ -104,10 +185,43 @@ class Softmax(Units):
         return F.cross_entropy(drive, target / self.size(target).clamp_min(1))
 
 
-UNITS = {"binary": Binary(), "gaussian": Gaussian(), "softmax": Softmax()}
+class Labelled(Units):
+    """Binary features, and after them one categorical variable: the label."""
+
+    group = None
+
+    def __init__(self, features: int, classes: int) -> None:
+        self.widths, self.kinds = [features, classes], [Binary(), Categorical(classes)]
+
+    def drive_for(self, mean: Tensor) -> Tensor:
+        return torch.cat([kind.drive_for(part) for kind, part in self._parts(mean)], dim=-1)
+
+    def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
+        return torch.cat([kind.mean(part) for kind, part in self._parts(drive)], dim=1)
+
+    def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
+        return torch.cat([kind.sample(part) for kind, part in self._parts(drive)], dim=1)
+
+    def log_partition(self, drive: Tensor) -> Tensor:
+        features, label = (kind.log_partition(part) for kind, part in self._parts(drive))
+        return features + label
+
+    def _parts(self, x: Tensor) -> list[tuple[Units, Tensor]]:
+        return list(zip(self.kinds, x.split(self.widths, dim=-1), strict=True))
 
 
-def units_named(name: str) -> Units:
+UNITS = {"binary": Binary, "gaussian": Gaussian, "softmax": Softmax, "noisy_relu": NoisyReLU}
+
+
+def units_named(name: str, count: int, categories: int = 2) -> Units:
+    """The type of a layer of `count` units."""
+    if name == "categorical":
+        if count % categories:
+            raise DlzooError(
+                f"{count} categorical units don't divide into groups of model.categories="
+                f"{categories}. Make the layer's size a multiple of that."
+            )
+        return Categorical(categories)
     if name not in UNITS:
-        raise unknown("unit type", name, UNITS)
-    return UNITS[name]
+        raise unknown("unit type", name, [*UNITS, "categorical"])
+    return UNITS[name]()  # type: ignore[abstract]

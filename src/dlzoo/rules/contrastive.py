@@ -1,57 +1,103 @@
 """Contrastive divergence (Hinton 2002) and its persistent form (Tieleman 2008). No autograd."""
 
-import copy
 from functools import lru_cache
 
 import torch
 from torch import Tensor
 
+from dlzoo.config.schema import ContrastiveSettings
 from dlzoo.models.rbm import RBM
+from dlzoo.models.units import Gaussian
+from dlzoo.rules.centring import Centring
 from dlzoo.rules.rule import Rule
 from dlzoo.runtime.products import affine
+from dlzoo.runtime.working import WorkingCopy
 from dlzoo.samplers.gibbs import Gibbs
+from dlzoo.samplers.metropolis import Metropolis, Proposal, RandomWalk, Redraw
+from dlzoo.samplers.sampler import Sampler
+from dlzoo.samplers.tempering import Tempering
 
 
 class ContrastiveDivergence(Rule):
-    """ΔW ∝ ⟨v h⟩_data - ⟨v h⟩_model, the model's side estimated by `gibbs_steps` of sampling.
+    """ΔW ∝ ⟨v h⟩_data - ⟨v h⟩_model, the model's side estimated by `gibbs_steps` of a sampler.
 
-    The chains start at the batch, or if `persistent`, wherever the last batch left them.
+    The chains start at the batch, or if they persist, wherever the last batch left them.
     """
 
-    def __init__(self, rbm: RBM, gibbs_steps: int, persistent: bool, dtype: torch.dtype) -> None:
-        self.rbm, self.gibbs_steps, self.persistent, self.dtype = (
-            rbm,
-            gibbs_steps,
-            persistent,
-            dtype,
-        )
-        self.sampler = Gibbs(sample_visible=persistent or gibbs_steps > 1)
-        # Products read a copy in their own precision; the updates add up in the original.
-        self.working = rbm if dtype is rbm.weight.dtype else copy.deepcopy(rbm).to(dtype)
-        self._copy, self._original = tuple(self.working.parameters()), tuple(rbm.parameters())
+    def __init__(self, rbm: RBM, settings: ContrastiveSettings, dtype: torch.dtype) -> None:
+        self.rbm, self.settings, self.working = rbm, settings, WorkingCopy(rbm, dtype)
+        self.persistent = settings.persistent or settings.sampler == "tempering"
+        self.sampler = _sampler(self.working.model, settings)
+        self.centring = Centring(rbm) if settings.centred else None
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         with torch.no_grad():
-            if self.working is not self.rbm:
-                torch._foreach_copy_(self._copy, self._original)
-            v = x.flatten(1)
-            h = self.working.encode(v)
-            if not (self.persistent and self.sampler.chains):
-                self.sampler.init(v, h)
-            for _ in range(self.gibbs_steps):
-                self.sampler.step(self.working)
-            v_model, h_model = self.sampler.chains["visible"], self.sampler.chains["hidden_mean"]
-            if v_model.shape != v.shape:  # a shorter batch meets as many persistent chains
-                v_model, h_model = v_model[: len(v)], h_model[: len(v)]
-            return set_gradient(self.rbm, v, h, v_model, h_model)
+            settings, v = self.settings, x.flatten(1)
+            if self.centring is not None and not self.centring.offsets:
+                self.centring.start_at_base_rates(v)
+            rbm = self.working.refreshed()
+            drive = rbm.hidden_drive(v)
+            h = rbm.hidden.mean(drive)
+            v_model, h_model = self._negative_phase(rbm, v, drive)
+            if settings.sparsity is not None:  # Hinton 2010, section 11
+                h = h + settings.sparsity_cost * (settings.sparsity - h.mean(dim=0))
+            loss = set_gradient(self.rbm, v, h, v_model, h_model)
+            if self.centring is not None:
+                self.centring.centre_gradient(v, h)
+            return loss
+
+    def end_step(self) -> None:
+        if self.centring is not None:
+            self.centring.shift_biases()
+
+    def rates(self) -> dict[str, float]:
+        return self.sampler.rates()
 
     def state_dict(self) -> dict[str, Tensor]:
-        return self.sampler.chains if self.persistent else {}
+        chains = self.sampler.chains
+        if not self.persistent:
+            chains = {name: chains[name] for name in chains.keys() & {"accepted", "tries"}}
+        return chains | (self.centring.offsets if self.centring else {})
 
+    @torch.no_grad()
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
-        self.sampler.chains = {
-            k: v.to(self.rbm.weight.device, self.dtype) for k, v in state.items()
-        }
+        state = {name: tensor.to(self.rbm.weight.device) for name, tensor in state.items()}
+        if self.centring is not None:
+            self.centring.offsets = {n: state.pop(n) for n in state.keys() & Centring.NAMES}
+        for name in state.keys() & {"visible", "hidden_drive"}:  # another device's may differ
+            state[name] = state[name].to(self.working.model.weight.dtype)
+        self.sampler.chains = state
+        if "hidden_mean" in state:  # a checkpoint that holds the mean in place of the drive
+            self.working.refreshed()
+            self.sampler.init(state["visible"])
+
+    def _negative_phase(self, rbm: RBM, v: Tensor, drive: Tensor) -> tuple[Tensor, Tensor]:
+        sampler, steps = self.sampler, self.settings.gibbs_steps
+        if not (self.persistent and "visible" in sampler.chains):
+            sampler.init(v, drive)
+        with rbm.unchanging(len(v), steps):
+            for _ in range(steps):
+                sampler.step()
+        v_model, known = sampler.visible, sampler.chains.get("hidden_drive")
+        h_model = rbm.encode(v_model) if known is None else rbm.hidden.mean(known)
+        if v_model.shape != v.shape:  # a shorter batch meets as many persistent chains
+            return v_model[: len(v)], h_model[: len(v)]
+        return v_model, h_model
+
+
+def _sampler(rbm: RBM, settings: ContrastiveSettings) -> Sampler:
+    if settings.sampler == "gibbs":
+        return Gibbs(rbm, sample_visible=settings.persistent or settings.gibbs_steps > 1)
+    if settings.sampler == "tempering":
+        return Tempering(rbm, settings.temperatures)
+    rbm.require_energy("Metropolis-Hastings")
+    propose: Proposal
+    if settings.proposal == "asymmetric":
+        propose = Redraw(rbm.visible, rbm.visible_bias)
+    else:
+        propose = RandomWalk() if isinstance(rbm.visible, Gaussian) else Redraw(rbm.visible)
+    group = rbm.visible.group
+    return Metropolis(rbm.free_energy, propose, settings.block and group and settings.block * group)
 
 
 def set_gradient(rbm: RBM, v: Tensor, h: Tensor, v_model: Tensor, h_model: Tensor) -> Tensor:

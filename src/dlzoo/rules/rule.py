@@ -13,8 +13,15 @@ class Rule(ABC):
     def start_epoch(self, sample: Tensor) -> None:
         """Called before an epoch's first batch, with some of the training examples."""
 
+    def end_step(self) -> None:
+        """Called after each update."""
+
     def end_epoch(self) -> None:
         """Called after its last batch, before the model is scored."""
+
+    def rates(self) -> dict[str, float]:
+        """How often its sampler's moves were accepted in this epoch."""
+        return {}
 
     def usual_form(self) -> dict[str, Tensor]:
         """Those of the model's weights that it holds in another form during an epoch."""

@@ -4,6 +4,7 @@ from torch import nn
 
 from dlzoo.config import targets
 from dlzoo.config.schema import Config
+from dlzoo.data.binary import binarised
 from dlzoo.data.download import data_folder
 from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Data
@@ -20,7 +21,7 @@ def build_data(config: Config, stored: Spec | None = None) -> Data:
             f"{config.dataset.arguments['path']} has changed since this run began. Give the "
             "original as dataset.path=FILE, or train a new run on it."
         )
-    return data
+    return data if (how := config.dataset.binarize) == "none" else binarised(data, how)
 
 
 def build_model(config: Config, spec: Spec) -> nn.Module:
@@ -28,11 +29,14 @@ def build_model(config: Config, spec: Spec) -> nn.Module:
     sizes = {"inputs": spec.inputs, "outputs": spec.outputs, "shape": spec.shape}
     if isinstance(spec, StringSpec):
         sizes["steps"] = spec.longest + 1
-    if spec.units == "gaussian" and config.model.arguments.get("visible_units") in (
-        "binary",
-        "softmax",
-    ):
+    visible_units = config.model.arguments.get("visible_units")
+    if spec.units == "gaussian" and visible_units in ("binary", "softmax", "noisy_relu"):
         raise DlzooError("Real values need Gaussian visible units. Leave model.visible_units out.")
+    if visible_units == "categorical":
+        raise DlzooError(
+            f"Categorical visible units need one-hot groups, which dataset={config.dataset.name} "
+            "lacks. Leave model.visible_units out."
+        )
     with seeded(config.seed, "weights"):
         model = targets.call(config.model, "model", **sizes, visible_units=spec.units)
     if not isinstance(model, nn.Module):

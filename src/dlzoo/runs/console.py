@@ -46,7 +46,11 @@ def logging_to(path: Path) -> Iterator[None]:
         handler.close()
 
 
-def spell(metric: str, value: float) -> str:
+def spell(metric: str, value: float | str) -> str:
+    if isinstance(value, str):
+        return value
+    if "log_" in metric:
+        return f"{value:.2f}"
     if metric.endswith("/error") or "precision" in metric:
         return f"{value:.2%}"
     return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"

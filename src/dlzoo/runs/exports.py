@@ -1,16 +1,20 @@
 """What the commands write."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import torch
 
-from dlzoo.data.arrays import write_rows
+from dlzoo.data.arrays import read_rows, write_rows
 from dlzoo.data.forecasting import SeriesSpec
+from dlzoo.data.spec import Spec
+from dlzoo.data.tokens import TextSpec
 from dlzoo.errors import DlzooError
 from dlzoo.runs.run import Run
 from dlzoo.runtime.files import atomic_write, write_bytes
+
+GIF_FRAMES = 50
 
 
 def write_answers(run: Run, command: str, source: Path, target: Path) -> None:
@@ -26,21 +30,37 @@ def write_answers(run: Run, command: str, source: Path, target: Path) -> None:
     print(f"Wrote {len(rows):,} row{'s' * (len(rows) != 1)} to {target}")
 
 
-def write_sample(sample: str | np.ndarray, target: Path | None) -> None:
-    if isinstance(sample, str) and target is None:
+def write_sample(run: Run, how: dict[str, Any], source: str | None, target: Path | None) -> None:
+    run.require("sample")
+    spec, suffix = run.spec, target and target.suffix.lower()
+    is_text = isinstance(spec, TextSpec)
+    pictures = [".png", ".gif"] if spec.is_image else [".png"] * spec.stepwise
+    suffixes = [".txt"] if is_text else [*pictures, ".npy", ".csv"]
+    if suffix not in suffixes and (target or not is_text):
+        raise DlzooError(f"For this run, give an output=FILE that ends in {' or '.join(suffixes)}.")
+    given = read_rows(Path(source), gaps=True) if source else None
+    sample = run.sample(**how, given=given, frames=GIF_FRAMES if suffix == ".gif" else None)
+    if target is None:
         print(sample)
         return
-    suffixes = [".txt"] if isinstance(sample, str) else [".png", ".npy"]
-    if target is None or target.suffix.lower() not in suffixes:
-        raise DlzooError(f"For this run, give an output=FILE that ends in {' or '.join(suffixes)}.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(sample, str):
+    if is_text:
         write_bytes(target, sample.encode())
-    elif target.suffix.lower() == ".npy":
-        write_rows(target, sample, "")
-    else:
-        from dlzoo.runs.figures.sequences import piano_roll
-
+    elif suffix in pictures:
         with atomic_write(target) as file:
-            piano_roll(torch.from_numpy(sample)).savefig(file, format="png")
+            _draw(sample, spec, file, animated=suffix == ".gif")
+    else:
+        write_rows(target, sample.reshape(len(sample), -1) if suffix == ".csv" else sample, "value")
     print(f"Wrote {target}")
+
+
+def _draw(sample: np.ndarray, spec: Spec, file: BinaryIO, animated: bool) -> None:
+    from dlzoo.runs.figures import samples, sequences  # matplotlib is slow to import
+
+    if spec.stepwise:
+        sequences.piano_roll(torch.from_numpy(sample)).savefig(file, format="png")
+    elif animated:
+        first, *rest = (samples.picture(images, spec) for images in sample)
+        first.save(file, "gif", save_all=True, append_images=rest, duration=120, loop=0)
+    else:
+        samples.picture(sample, spec).save(file, "png")

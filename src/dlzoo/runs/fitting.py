@@ -15,6 +15,7 @@ from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Stream
 from dlzoo.errors import Diverged, DlzooError
 from dlzoo.evaluation.report import Report
+from dlzoo.models import RBM, BeliefNet
 from dlzoo.runs.building import build_data, build_model
 from dlzoo.runs.console import logging_to, show_metrics
 from dlzoo.runs.folder import RunFolder, read_json, reading, unique_folder, write_json
@@ -73,6 +74,8 @@ def prepare(config: Config, initialise: bool, spec: Spec | None = None) -> Train
     model = build_model(config, data.spec)
     if initialise and config.init_from:
         initialise_from(config.init_from, model)
+    if isinstance(model, RBM | BeliefNet):
+        data = data.with_base_rates()
     stages = plan(model.to(device), config.trainer, data, config.precision)
     return Training(model, stages, data, config.augment, config.seed)
 

@@ -2,11 +2,10 @@
 
 import logging
 import time
-from typing import Any, cast
+from typing import Any
 
 from dlzoo.data.tokens import TextSpec
 from dlzoo.evaluation.report import Report
-from dlzoo.models.recurrent import Recurrent
 from dlzoo.models.stack import Stack
 from dlzoo.runs import figures, projector, sampling
 from dlzoo.runs.board import Board
@@ -57,9 +56,8 @@ class Recorder(Observer):
         if (stage.epochs - row["epoch"]) % max(1, stage.epochs // HISTOGRAMS_PER_STAGE) == 0:
             self.board.add_histograms(stage)
             model, spec = self.training.model, self.training.data.spec
-            if isinstance(spec, TextSpec) and sampling.writes_sequences(model, spec):
-                text = sampling.sequence(cast(Recurrent, model), spec, TOKENS_SAMPLED, seed=0)
-                self.board.add_text("sample", str(text))
+            if isinstance(spec, TextSpec) and sampling.can_sample(model, spec):
+                self.board.add_text("sample", sampling.sample(model, spec, n=TOKENS_SAMPLED))
 
     def advanced(self, step: int) -> None:
         assert self.progress is not None

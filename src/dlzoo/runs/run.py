@@ -17,8 +17,10 @@ from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.data.spec import Spec, as_numbers
 from dlzoo.errors import DlzooError
 from dlzoo.evaluation.inference import over_rows
+from dlzoo.evaluation.likelihood import Annealing, likelihoods
 from dlzoo.evaluation.metrics import gives_probabilities
 from dlzoo.evaluation.report import Report
+from dlzoo.models import RBM, BeliefNet
 from dlzoo.models.layer import Reconstructor
 from dlzoo.runs import sampling
 from dlzoo.runs.building import build_data, build_model
@@ -65,19 +67,19 @@ class Run:
     def abilities(self) -> list[str]:
         """The methods that this run's model has."""
         if isinstance(self.model, Reconstructor):
-            return ["encode", "decode", "reconstruct"]
+            return ["encode", "decode", "reconstruct", *["sample"] * isinstance(self.model, RBM)]
         has_classes = self.spec.classes and gives_probabilities(self.model)
         able = {
             "predict": True,
             "predict_proba": has_classes or self.spec.stepwise,
             "encode": hasattr(self.model, "encode"),
-            "sample": sampling.writes_sequences(self.model, self.spec),
+            "sample": sampling.can_sample(self.model, self.spec),
         }
         return [name for name in able if able[name]]
 
     def predict(self, x: Any) -> np.ndarray:
         """Labels as the data spells them, or values; for a sequence, what comes after it."""
-        self._require("predict")
+        self.require("predict")
         stored = self.spec.store(x)
         outputs = self._over_rows(lambda rows: self.model(self.spec.prepare(rows)), stored)
         return self.spec.answers(torch.from_numpy(outputs), stored)
@@ -99,31 +101,39 @@ class Run:
 
     def decode(self, z: ArrayLike) -> np.ndarray:
         """The examples that codes stand for. Grey images have no channel axis."""
-        self._require("decode")
+        self.require("decode")
         codes, size = np.atleast_2d(as_numbers(z)), self._any_model.code_size
         if codes.shape[1:] != (size,):
             raise DlzooError(f"Codes should have shape (examples, {size}), not {codes.shape}.")
-        x = self._over_rows(
-            lambda z: self.spec.restore(self._any_model.decode(z)),
-            torch.from_numpy(codes.astype(np.float32)),
-        )
-        return x[:, 0] if self.spec.is_image and self.spec.shape[0] == 1 else x
+        x = self._over_rows(self._any_model.decode, torch.from_numpy(codes.astype(np.float32)))
+        return self.spec.as_returned(torch.from_numpy(x))
 
-    def sample(self, n: int = 500, *, seed: int = 0, **how: Any) -> str | np.ndarray:
-        """`n` new tokens as text, or frames as an array. `how`: prompt, temperature, top_k."""
-        self._require("sample")
-        if n < 1:
-            raise DlzooError(f"n should be 1 or more, not {n}.")
-        return sampling.sequence(self._any_model, self.spec, n, seed, **how)
+    def sample(self, n: int | None = None, *, seed: int = 0, **how: Any) -> Any:
+        """New examples from an RBM or a belief net, or a sequence from a recurrent network.
 
-    def evaluate(self, data_dir: str | None = None, path: str | None = None) -> dict[str, float]:
+        Args:
+            n: 64 examples, or 500 tokens or frames.
+            how: steps, frames, label and given; or prompt, temperature and top_k.
+        """
+        self.require("sample")
+        return sampling.sample(self.model, self.spec, seed, n=n, **how)
+
+    def evaluate(
+        self, data_dir: str | None = None, path: str | None = None, **annealing: int
+    ) -> dict[str, Any]:
         """Score the stored model on its data set again, and write evaluation.json.
 
         Args:
             data_dir, path: where the data folder, or the user's own file, is now.
+            annealing: chains, steps and seed, for the likelihood of an RBM or a belief net.
         """
         config = self._config.moved({"data_dir": data_dir, "dataset.path": path})
-        metrics = Report(self.model, build_data(config, self.spec).to(self._device)).metrics
+        settings, data = Annealing(**annealing), build_data(config, self.spec).to(self._device)
+        metrics: dict[str, Any] = Report(self.model, data).metrics
+        if isinstance(self.model, RBM | BeliefNet):
+            metrics |= likelihoods(self.model, data, settings)
+            if data.spec.units == "binary":
+                metrics["binarisation"] = data.spec.binarisation
         write_json(self._folder.evaluation, metrics)
         return metrics
 
@@ -136,7 +146,7 @@ class Run:
     def _device(self) -> torch.device:
         return next(self.model.parameters()).device
 
-    def _require(self, ability: str) -> None:
+    def require(self, ability: str) -> None:
         if ability not in self.abilities:
             raise DlzooError(
                 f"A run of model={self._config.model.name} on dataset={self._config.dataset.name} "
@@ -146,7 +156,7 @@ class Run:
     def _apply(
         self, ability: str, function: Callable[[Tensor], Tensor], x: ArrayLike
     ) -> np.ndarray:
-        self._require(ability)
+        self.require(ability)
         return self._over_rows(lambda rows: function(self.spec.prepare(rows)), self.spec.store(x))
 
     def _over_rows(self, function: Callable[[Tensor], Tensor], x: Tensor) -> np.ndarray:

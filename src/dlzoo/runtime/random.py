@@ -42,8 +42,11 @@ def seeded(*keys: object, device: torch.device = CPU) -> Iterator[None]:
             source.set_state(state)
 
 
-def uniform_like(x: Tensor) -> Tensor:
-    """Float32 draws from (0, 1). Many at once on a CPU come in steps of 1/65,536."""
+def uniform_like(x: Tensor, fine: bool = False) -> Tensor:
+    """Float32 draws from (0, 1). Many at once on a CPU come in steps of 1/65,536.
+
+    If `fine`, one more draw shifts those steps, so that each value by itself is truly uniform.
+    """
     count = x.numel()
     if count < _FEW or not x.is_cpu:
         return torch.rand_like(x, dtype=torch.float32)
@@ -57,12 +60,13 @@ def uniform_like(x: Tensor) -> Tensor:
     # Each 64-bit word serves four draws.
     lanes = _WORDS.random_raw((count + 3) // 4).view(np.int16)[:count].reshape(x.shape)
     draws = torch.from_numpy(lanes).float()
-    return torch.add(_HALF, draws, alpha=2**-16, out=draws)
+    offset = _HALF + (int(key[0]) % 256 - 127.5) * 2**-24 if fine else _HALF
+    return torch.add(offset, draws, alpha=2**-16, out=draws)
 
 
 def bernoulli(p: Tensor) -> Tensor:
     """Ones with probability p, else zeros, in the type of p."""
-    return uniform_like(p).lt_(p).to(p.dtype)
+    return uniform_like(p, fine=p.dtype is not torch.bfloat16).lt_(p).to(p.dtype)
 
 
 def keep_mask(x: Tensor, dropped: float) -> Tensor:

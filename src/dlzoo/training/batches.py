@@ -12,7 +12,7 @@ from dlzoo.data.augment import distort
 from dlzoo.data.sequences import present
 from dlzoo.data.splits import Data, Stream, lanes
 from dlzoo.evaluation.inference import over_rows
-from dlzoo.runtime.random import generator
+from dlzoo.runtime.random import bernoulli, generator
 from dlzoo.training.stage import Stage
 
 SPAN_VALUES = 1_000_000  # inputs gathered at once: enough to spread the cost, and still in cache
@@ -35,8 +35,9 @@ class Batches:
         # Kept on the host, so that cutting a batch to its longest sequence waits for no device.
         padded = data.spec.stepwise and not isinstance(self.train, Stream)
         self.lengths = present(self.train.x).sum(dim=1).cpu() if padded else None
+        self.redrawn = data.spec.binarisation == "sampled"
         # Frozen layers give the same output every epoch, unless their input is distorted.
-        reusable = stage.transform is not None and not augment.active
+        reusable = stage.transform is not None and not (augment.active or self.redrawn)
         self.transformed = over_rows(self._inputs, self.train.x) if reusable else None
 
     def order(self, epoch: int) -> tuple[Tensor, ...]:
@@ -69,6 +70,8 @@ class Batches:
             x = distort(self.spec.prepare(stored), self.augment).to(self.stage.dtype)
         else:
             x = self.spec.prepare(stored, self.stage.dtype)
+        if self.redrawn:
+            x = bernoulli(x)
         if self.stage.transform is None:
             return x
         with torch.autocast(x.device.type, torch.bfloat16, x.dtype is torch.bfloat16):

@@ -9,9 +9,12 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.config.schema import Augment
-from dlzoo.data.splits import Data
+from dlzoo.data.splits import Data, Split
 from dlzoo.errors import Diverged
+from dlzoo.evaluation.health import health
 from dlzoo.evaluation.metrics import score
+from dlzoo.models.belief_net import BeliefNet
+from dlzoo.rules.contrastive import ContrastiveDivergence
 from dlzoo.runtime.device import keeping_freed_memory
 from dlzoo.runtime.random import seeded
 from dlzoo.training.batches import Batches
@@ -146,6 +149,7 @@ class Training:
         with seeded(self.seed, "validation", device=data.train.x.device):
             scores = score(stage.scored, data.spec, data.val, "val")
             scores |= score(stage.scored, data.spec, self.sample, "train")
+            scores |= self._health(stage) | stage.rule.rates()
         if not (self.is_finite() and all(map(math.isfinite, scores.values()))):
             raise self._diverged(stage, "the weights or the outputs are no longer finite")
         row = {
@@ -166,6 +170,20 @@ class Training:
             at.best_score, at.epochs_since_best = chief, 0
             at.best_weights = copy.deepcopy(stage.trained.state_dict())
         return row
+
+    @torch.no_grad()
+    def _health(self, stage: Stage) -> dict[str, float]:
+        if not isinstance(stage.rule, ContrastiveDivergence):
+            return {}
+
+        def seen(split: Split) -> Tensor:
+            x = self.data.spec.prepare(split.x).flatten(1)
+            if isinstance(stage.scored, BeliefNet) and split.y is not None:
+                return stage.scored.with_labels(stage.scored.encode(x), split.y)
+            return x if stage.transform is None else stage.transform(x)
+
+        val = self.data.val.sample(TRAINING_ROWS_SCORED)
+        return health(stage.rule.rbm, seen(self.sample), seen(val))
 
     def _diverged(self, stage: Stage, symptom: str) -> Diverged:
         return Diverged(

@@ -65,9 +65,11 @@ class Optimization:
         else:
             loss = gradient()
             for optimizer in self.optimizers[1:]:
-                optimizer.param_groups[0]["lr"] = self.lr
+                for group in optimizer.param_groups:
+                    group["lr"] = self.lr
             for optimizer in self.optimizers:
                 stepping.step(optimizer)
+        self.stage.rule.end_step()
         self.end_step()
         return loss
 
@@ -121,10 +123,13 @@ class Optimization:
         def make(*groups: dict[str, Any]) -> torch.optim.Optimizer:
             return targets.call(settings.optimizer, "optimizer", list(groups), **offers)
 
-        if kind is torch.optim.Muon:  # it takes only matrices, and torch advises AdamW for the rest
-            matrices = [p for p in self.parameters if p.ndim == 2]
-            rest = [p for p in self.parameters if p.ndim != 2]
-            helper = torch.optim.AdamW([{"params": rest}], weight_decay=0, fused=True)
+        if kind is torch.optim.Muon:  # torch advises AdamW for embeddings and for all but matrices
+            modules = self.stage.trained.modules()
+            tables = [m.weight for m in modules if isinstance(m, torch.nn.Embedding)]
+            matrices = [p for p in self.parameters if p.ndim == 2 and p not in set(tables)]
+            groups = [{"params": [p for p in self.parameters if p.ndim != 2], "weight_decay": 0.0}]
+            groups += [{"params": tables, "weight_decay": settings.weight_decay}] * bool(tables)
+            helper = torch.optim.AdamW(groups, fused=True)
             return [make({"params": matrices}), helper]
         if not (settings.weight_decay and "weight_decay" in takes):
             return [make({"params": self.parameters})]

@@ -12,18 +12,20 @@ from dlzoo.data.splits import Data, Stream
 from dlzoo.data.tokens import TextSpec
 from dlzoo.errors import DlzooError
 from dlzoo.models.autoencoder import Unrolled
+from dlzoo.models.belief_net import BeliefNet
 from dlzoo.models.layer import Layer, Reconstructor
 from dlzoo.models.perceptron import Perceptron
 from dlzoo.models.rbm import RBM
 from dlzoo.models.recurrent import Recurrent
 from dlzoo.models.stack import Stack
-from dlzoo.models.units import Binary, Gaussian
+from dlzoo.models.units import Binary, Categorical, Gaussian, Labelled
 from dlzoo.rules.backprop import Backprop, LeastAbsoluteError
 from dlzoo.rules.centred import CentredBackprop
 from dlzoo.rules.contrastive import ContrastiveDivergence
 from dlzoo.rules.next_step import NextStep
 from dlzoo.rules.perceptron import ErrorCorrection
 from dlzoo.rules.rule import Rule
+from dlzoo.rules.up_down import LabelledContrastive, UpDown
 from dlzoo.runtime.device import choose_dtype
 from dlzoo.training.stage import Stage
 
@@ -48,14 +50,14 @@ def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) 
             )
         work = settings.batch_size * sum(p.numel() for p in trained.parameters())
         dtype = choose_dtype(precision, data.train.x.device, work)
-        rule = _rule(trained, settings, dtype, data)
+        rule = _rule(model, trained, settings, dtype, data)
         lr, rest["lr_key"] = _learning_rate(trained, settings)
         rest.setdefault("scored", trained)
         if isinstance(data.train, Stream):  # one pass over a long text is many updates
             rest["fewest_auto_epochs"] = 1
         return Stage(name, key, settings, lr, len(data.train), dtype, rule, trained, **rest)
 
-    if isinstance(trainer, schema.GreedyTrainer):
+    if isinstance(trainer, schema.GreedyTrainer | schema.UpDownTrainer):
         stages = _greedy(model, trainer, stage)
     else:
         stages = [stage("train", "trainer", trainer, model)]
@@ -63,17 +65,20 @@ def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) 
 
 
 def _greedy(
-    model: nn.Module, trainer: schema.GreedyTrainer, stage: Callable[..., Stage]
+    model: nn.Module,
+    trainer: schema.GreedyTrainer | schema.UpDownTrainer,
+    stage: Callable[..., Stage],
 ) -> list[Stage]:
     """Each layer learns from the mean states of those below it; then the whole is fine-tuned."""
     layers = [module for module in model.modules() if isinstance(module, Layer)]
+    top = getattr(model, "top", None)  # it sees the labels, so it can classify
     pretraining = [
         stage(
             f"pretrain/{depth + 1}",
             "trainer.pretrain",
             trainer.pretrain,
             layer,
-            scored=Stack(layers[: depth + 1]),
+            scored=model if layer is top else Stack(layers[: depth + 1]),
             transform=Stack(layers[:depth]).encode if depth else None,
             finish=getattr(model, "unroll", None),
         )
@@ -83,10 +88,19 @@ def _greedy(
 
 
 def _rule(
-    trained: nn.Module, settings: schema.StageSettings, dtype: torch.dtype, data: Data
+    model: nn.Module,
+    trained: nn.Module,
+    settings: schema.StageSettings,
+    dtype: torch.dtype,
+    data: Data,
 ) -> Rule:
-    if isinstance(trained, RBM) and isinstance(settings, schema.ContrastiveSettings):
-        return ContrastiveDivergence(trained, settings.gibbs_steps, settings.persistent, dtype)
+    if isinstance(settings, schema.ContrastiveSettings):
+        if isinstance(trained, BeliefNet):
+            return UpDown(trained, settings, dtype)
+        if isinstance(model, BeliefNet) and trained is model.top:
+            return LabelledContrastive(model, settings, dtype)
+        if isinstance(trained, RBM):
+            return ContrastiveDivergence(trained, settings, dtype)
     if isinstance(trained, Perceptron):
         return ErrorCorrection(trained)
     if isinstance(trained, Unrolled):
@@ -115,5 +129,6 @@ def _learning_rate(trained: nn.Module, settings: schema.StageSettings) -> tuple[
         # Unbounded units need far smaller steps than binary ones (Hinton 2010, section 13.2).
         if isinstance(settings, schema.PretrainSettings) and isinstance(trained.hidden, Gaussian):
             return settings.code_lr, "code_lr"
-        binary = isinstance(trained.visible, Binary) and isinstance(trained.hidden, Binary)
+        bounded = Binary | Categorical | Labelled
+        binary = isinstance(trained.visible, bounded) and isinstance(trained.hidden, bounded)
     return (0.1 if binary else 0.001) if settings.lr == "auto" else settings.lr, "lr"

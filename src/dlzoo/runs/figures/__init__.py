@@ -12,10 +12,18 @@ from dlzoo.data.splits import Data
 from dlzoo.data.strings import StringSpec
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.report import Report
-from dlzoo.models import Attention, Recurrent
+from dlzoo.models import RBM, Attention, BeliefNet, Recurrent
 from dlzoo.models.layer import Reconstructor
 from dlzoo.runs import sampling
-from dlzoo.runs.figures import codes, curves, decisions, reconstructions, sequences, weights
+from dlzoo.runs.figures import (
+    codes,
+    curves,
+    decisions,
+    reconstructions,
+    samples,
+    sequences,
+    weights,
+)
 from dlzoo.training.stage import Stage
 
 Figures = Iterator[tuple[str, Figure]]
@@ -24,8 +32,7 @@ FRAMES_SAMPLED = 64
 
 @torch.no_grad()
 def of_pretraining(stage: Stage, data: Data) -> Figures:
-    assert isinstance(stage.scored, Reconstructor)
-    if not data.spec.is_image:
+    if not (data.spec.is_image and isinstance(stage.scored, Reconstructor)):
         return
     if stage.transform is None:
         for name, figure in weights.first_layer(stage.trained, data.spec):
@@ -43,6 +50,13 @@ def of_run(report: Report, history: list[dict[str, Any]]) -> Figures:
     if spec.is_image and not isinstance(model, Recurrent):
         yield from weights.first_layer(model, spec)
         yield from weights.feature_maps(model, spec.prepare(report.data.shown.x[:1]))
+    if spec.is_image and isinstance(model, RBM):
+        images = sampling.sample(model, spec, n=50)
+        yield "samples", samples.grid(images, spec, "50 chains, after 1,000 Gibbs steps", 10)
+    if spec.is_image and isinstance(model, BeliefNet):
+        classes = (spec.classes or [])[:10]
+        images = sampling.sample(model, spec, n=10 * len(classes), label=classes)
+        yield "samples", samples.grid(images, spec, "One row for each class, after 1,000 steps", 10)
     if isinstance(model, Reconstructor):
         yield from _of_reconstructor(model, report)
     elif isinstance(spec, SeriesSpec):
@@ -52,7 +66,7 @@ def of_run(report: Report, history: list[dict[str, Any]]) -> Figures:
             yield "attention", sequences.attention(model, spec, report.data.shown)
     elif spec.stepwise:
         if isinstance(model, Recurrent) and isinstance(spec, FrameSpec):
-            frames = sampling.sequence(model, spec, FRAMES_SAMPLED, seed=0)
+            frames = sampling.sample(model, spec, n=FRAMES_SAMPLED)
             yield "sample", sequences.piano_roll(torch.as_tensor(frames))
     else:
         yield from _of_predictor(report)

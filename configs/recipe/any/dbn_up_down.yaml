@@ -1,0 +1,4 @@
+# @package _global_
+model:
+  _target_: dlzoo.models.BeliefNet  # the same stack, with label units in its top RBM
+  needs: [classes]

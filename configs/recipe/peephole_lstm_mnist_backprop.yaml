@@ -1,0 +1,3 @@
+# @package _global_
+# The LSTM's recipe, unchanged.
+defaults: [lstm_mnist_backprop]

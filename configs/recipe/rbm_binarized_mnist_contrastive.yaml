@@ -1,0 +1,11 @@
+# @package _global_
+trainer:
+  epochs: 40
+  gibbs_steps: 10
+  persistent: true
+  centred: true
+  optimizer:
+    _target_: torch.optim.AdamW
+  lr: 0.003
+  initial_momentum_epochs: 0
+  weight_decay: 0.01

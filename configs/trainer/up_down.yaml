@@ -1,0 +1,7 @@
+# Pretrain layer by layer, then fine-tune as a generative model, without autograd.
+defaults: [contrastive@pretrain, contrastive@finetune, _self_]
+
+finetune:
+  gibbs_steps: 3  # in the top RBM
+  initial_momentum_epochs: 0
+  lr: 0.02

@@ -1,0 +1,43 @@
+"""Cheap signs of how an RBM's training goes (Hinton 2010, sections 5 and 6)."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from dlzoo.evaluation.inference import inferring
+from dlzoo.models.rbm import RBM
+from dlzoo.models.units import Binary, NoisyReLU
+from dlzoo.runtime.random import bernoulli
+
+ROWS, UNITS_FLIPPED = 500, 16
+IDLE = 0.01  # the most that a dead unit's mean reaches, or that a saturated one's falls short of 1
+
+
+@inferring()
+def health(rbm: RBM, train: Tensor, val: Tensor) -> dict[str, float]:
+    """From (rows, visible) samples of the two splits. Grey values are sampled to 0 or 1 first."""
+    signs, h = {}, rbm.encode(train)
+    if isinstance(rbm.hidden, Binary | NoisyReLU):
+        signs["units/dead"] = (h.amax(dim=0) < IDLE).float().mean()
+    if isinstance(rbm.hidden, Binary):
+        signs["units/saturated"] = (h.amin(dim=0) > 1 - IDLE).float().mean()
+    if is_binary := isinstance(rbm.visible, Binary):
+        train, val = bernoulli(train), bernoulli(val)
+    if len(val):  # it grows as the model learns its training data by heart
+        signs["val/free_energy_gap"] = rbm.free_energy(val).mean() - rbm.free_energy(train).mean()
+    if is_binary:
+        name, v = ("val", val) if len(val) else ("train", train)
+        signs[f"{name}/pseudo_likelihood_nats"] = pseudo_likelihood(rbm, v[:ROWS]).mean()
+    return {name: value.item() for name, value in signs.items()}
+
+
+def pseudo_likelihood(rbm: RBM, v: Tensor) -> Tensor:
+    """Each row's Σᵢ log p(vᵢ | the others), estimated from a few of its units drawn at random."""
+    drive, total = rbm.hidden_drive(v), v.new_zeros(len(v))
+    summed_out = rbm.hidden.log_partition(drive)
+    flipped = torch.rand_like(v).topk(min(UNITS_FLIPPED, v.shape[1]), sorted=False).indices
+    for units in flipped.unbind(1):
+        change = 1 - 2 * v.gather(1, units[:, None])
+        other = rbm.hidden.log_partition(torch.addcmul(drive, change, rbm.weight[units]))
+        total += F.logsigmoid(summed_out - other - change[:, 0] * rbm.visible_bias[units])
+    return total * (v.shape[1] / flipped.shape[1])
