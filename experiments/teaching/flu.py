@@ -16,7 +16,7 @@ for unit in (0, 1):
     weights.barh(torch.arange(6) + 0.4 * unit - 0.2, rbm.weight[:, unit], 0.4, label=name)
 weights.set(title="Weights", yticks=range(6), yticklabels=SYMPTOMS)
 weights.invert_yaxis()
-weights.legend(frameon=False)
+figure.legend(loc="outside left upper", frameon=False)
 for label, (name, marker) in enumerate(zip(done.data.spec.classes, "ox", strict=True)):
     states.plot(*hidden[people.y == label].T, marker, color="0.2", fillstyle="none", label=name)
 states.set(title="Held-out people", xlabel="p(unit 1 is on)", ylabel="p(unit 2 is on)")

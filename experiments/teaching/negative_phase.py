@@ -7,6 +7,7 @@ from dlzoo.evaluation.partition import exact_log_z
 from dlzoo.training.loop import Observer
 
 RBM = "model=rbm dataset=digits dataset.binarize=threshold model.hidden=12 trainer.weight_decay=0"
+TRAINING = "trainer.epochs=150 trainer.lr=0.4 trainer.momentum=0 trainer.initial_momentum=0"
 METHODS = {
     "CD-1": "",
     "CD-10": "trainer.gibbs_steps=10",
@@ -30,7 +31,7 @@ figure, axes = panels(1, width=6.5)
 for colour, (name, settings) in enumerate(METHODS.items()):
     curves = []
     for seed in (0, 1, 2):
-        train(f"{RBM} trainer.epochs=150 {settings} seed={seed}", Likelihood)
+        train(f"{RBM} {TRAINING} {settings} seed={seed}", Likelihood)
     low, high = (runs := torch.tensor(curves)).aminmax(dim=0)
     axes.plot(range(1, 151), runs.mean(dim=0), color=f"C{colour}", label=name)
     axes.fill_between(range(1, 151), low, high, color=f"C{colour}", alpha=0.2, linewidth=0)

@@ -18,6 +18,7 @@ from dlzoo.models.recurrent import Recurrent
 from dlzoo.runtime.random import seeded
 from dlzoo.samplers import dreams
 
+LEAD_IN = 16  # frames drawn and dropped, since no training sequence began with silence
 LEAST = {"n": 1, "steps": 1, "frames": 1, "top_k": 1, "temperature": 0}
 
 
@@ -57,7 +58,9 @@ def _sequence(
         raise DlzooError("top_k is for text. Leave it out.")
     else:
         start = torch.zeros(1, spec.shape[1]) if prompt is None else spec.store([prompt])[0]
-    drawn = continuation(model, start.to(model.output.weight.device), n, temperature, top_k).cpu()
+    lead_in = LEAD_IN if prompt is None and start.is_floating_point() else 0
+    start = start.to(model.output.weight.device)
+    drawn = continuation(model, start, lead_in + n, temperature, top_k)[lead_in:].cpu()
     if not isinstance(spec, TextSpec):
         return drawn.byte().numpy()
     text, before = spec.spell(drawn.tolist()), prompt or ""
