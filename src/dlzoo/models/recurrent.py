@@ -68,7 +68,7 @@ class Recurrent(nn.Module):
         self.layers += [cells[cell](*n, recurrent_dropout) for n in pairwise([below[-1], *hidden])]
         self.input_dropout, self.dropout = Dropout(input_dropout), SequenceDropout(dropout)
         self.output = nn.Linear(hidden[-1], outputs)
-        self.gain = float(__import__("os").environ.get("GAIN", 1))
+        self.gain = width**0.5 / 2 if tied else 1  # output weights are too small to be inputs
         if tied:  # Press & Wolf 2017
             self.embedding.weight = self.output.weight
 
