@@ -6,6 +6,7 @@ trainer:
   centred: true
   optimizer:
     _target_: torch.optim.AdamW
-  lr: 0.003
+  lr: 0.01
+  momentum: 0  # with it, the weights and the lagging chains oscillate
   initial_momentum_epochs: 0
   weight_decay: 0.01

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from dlzoo.errors import unknown
 
-COMMANDS = ("train", "evaluate", "predict", "encode", "sample", "list")
+COMMANDS = ("train", "evaluate", "predict", "encode", "sample", "export", "list")
 
 
 def main() -> None:

@@ -46,10 +46,8 @@ def apply_to_file(command: str, description: str | None, argv: Sequence[str] | N
 
     options = read_options(arguments.settings, ["run", "input", "output"], ["device"])
     source, target = Path(options["input"]), new_file(options["output"], [".npy", ".csv"])
-    if source.suffix.lower() not in (".npy", ".csv", ".tsv", ".txt"):
-        raise DlzooError(f"input={source} should end in .npy, .csv, .tsv or .txt.")
-    if not source.is_file():
-        raise DlzooError(f"input={source} is not a file.")
+    if not source.exists():
+        raise DlzooError(f"input={source} does not exist.")
     run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
 
     from dlzoo.runs.exports import write_answers

@@ -2,8 +2,9 @@
 
 dlzoo predict run=RUN input=FILE output=FILE [device=auto]
 
-Both files are .npy or .csv, with one example to a row. A run on a series forecasts past the
-end of its input, and a run on text gives the next token for each line of a .txt file.
+The input is of the kind that the run was trained on: a table, an array, a folder of images, a
+series to forecast from, or lines of text. The output is a .csv or an .npy. An autoencoder or an
+RBM gives each row's anomaly score.
 """
 
 from collections.abc import Sequence

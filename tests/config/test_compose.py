@@ -55,14 +55,17 @@ def test_every_recipe_is_valid_and_named_for_a_pairing(name):
         for trainer in Catalog().files("trainer")
         if name == f"{model}_{dataset}_{trainer}"
     ]
-    assert f"recipe/{name}" in compose(settings).recipes
+    path = ["dataset.path=x"] * ("path" in Catalog().section("dataset", settings[1][8:]))
+    assert f"recipe/{name}" in compose(settings + path).recipes
 
 
 @pytest.mark.parametrize("name", Catalog().files("recipe/data"))
 def test_every_recipe_for_a_data_set_is_valid(name):
-    dataset = name.removesuffix("_backprop")
-    path = ["dataset.path=x"] * (dataset in ("text", "series"))
-    assert f"recipe/data/{name}" in compose(["model=rnn", f"dataset={dataset}", *path]).recipes
+    dataset, trainer = name.rsplit("_", 1)
+    model = {"backprop": "rnn", "greedy": "dbn", "contrastive": "rbm"}[trainer]
+    settings = [f"model={'mlp' if name == 'table_backprop' else model}", f"dataset={dataset}"]
+    path = ["dataset.path=x"] * ("path" in Catalog().section("dataset", dataset))
+    assert f"recipe/data/{name}" in compose(settings + path).recipes
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import torch
 
 from dlzoo import DlzooError
 from dlzoo.config.compose import compose
-from dlzoo.data.dates import following
+from dlzoo.data.readers.dates import following
 from dlzoo.evaluation.report import Report
 from dlzoo.runs.building import build_data
 
@@ -42,6 +42,11 @@ def european(value):
         lines("%d.%m.%Y", ";", european),
         lines("%m/%d/%y", "\t"),
         lines("%Y%m%d", "|"),
+        lines("%y-%m-%d"),
+        lines("%Y-%m-%d 00:00:00+09:00"),
+        ["Datum;Sales", *lines("%d.%m.%Y", ";")[:0:-1]],
+        ["Y,M,D,Sales", *lines("%Y,%m,%d")[:0:-1]],
+        ["Date,Time,Sales", *lines("%d/%m/%Y,00:00")[1:]],
         lines('"%B %d, %Y"', number=lambda v: f'"${v:,}"'),
         lines("%d-%b-%y 12:00 AM"),
         lines("%Y年%m月%d日"),
@@ -105,6 +110,19 @@ def test_two_digit_years_stay_in_order_across_any_pivot():
     assert read(lines("%b-%y", days=years)).test_times[0] == years[32]
 
 
+def test_a_column_of_numbers_orders_the_rows_only_if_it_behaves_like_time():
+    rows = [f"{n * n % 17},{2040 - n},{value}" for n, value in enumerate(SALES[::-1])]
+    data = read(["response_time,Jahr,Sales", *rows], "dataset.target=Sales")
+    assert (data.spec.date, data.spec.digest) == ("Jahr", read(lines()).spec.digest)
+
+
+def test_a_forecast_goes_on_from_the_last_value_in_the_spelling_that_training_found(tmp_path):
+    spec = read(lines("%d/%m/%Y"), "dataset.window=2", "dataset.horizon=2").spec
+    (tmp_path / "new.csv").write_text("Day,Sales\n03/02/2024,5\n04/02/2024,6\n05/02/2024,\n")
+    [(dates, rows)] = spec.blocks(tmp_path / "new.csv")
+    assert (dates["Day"][0], rows.tolist()) == ("2024-02-05", [[5], [6]])
+
+
 FIRST_DAYS = pd.DatetimeIndex([f"{2000 + n // 3}-{(1, 2, 7)[n % 3]}-03" for n in range(40)])
 
 
@@ -115,12 +133,15 @@ FIRST_DAYS = pd.DatetimeIndex([f"{2000 + n // 3}-{(1, 2, 7)[n % 3]}-03" for n in
         ([*lines(), "2024-05-01,many"], "", "line 42: 'many' in column Sales is not a number"),
         ([*lines(), "2024-05-01,inf"], "", "line 42: 'inf'"),
         ([*lines(), "Total,99"], "", "line 42: can't read 'Total' in column Day as a date"),
-        ([*lines(), "2024-05-01,1,5"], "", "line 42 has 3 cells"),
-        (lines("%d/%m/%Y", days=FIRST_DAYS), "", "line 2: '03/01/2000' may have its day or"),
+        ([*lines(), "2024-05-01,1,5"], "", "line 42 has more cells"),
+        (lines("%d/%m/%Y", days=FIRST_DAYS), "", "line 2: can't tell the day, month and year"),
         (lines(number=lambda v: f'"{int(v):,}"'), "", "line 2: '1,000' in column Sales has a mark"),
         (lines(), "dataset.target=Sale", "no column 'Sale'. Did you mean Sales"),
         ([f"{line},{n or 'n'}" for n, line in enumerate(lines())], "", "Name the column"),
         (["When,Sales", *(f"jour {n},{n}" for n in range(40))], "", "which column .* holds dates"),
+        (lines("%b %d"), "", "can't read 'Feb 01'|can't tell the day"),
+        (["n,Sales", *(f"{-n * n},{n}" for n in range(40))], "dataset.target=Sales", "holds dates"),
+        (["Day\tSales", "1\t999", "2\t1.000"], "", "line 3: '1.000' in column Sales has a mark"),
         (lines()[:5], "", "4 rows, too few"),
         (lines(), "dataset.window=30", "too few .* dataset.window=30"),
         ([], "", "is empty"),
@@ -144,6 +165,7 @@ def test_the_settings_that_a_refusal_names_settle_it():
         (pd.date_range("2023-10-01", periods=4, freq="MS"), ["2024-02-01", "2024-03-01"]),
         (pd.date_range("2023-10-31", periods=4, freq="ME"), ["2024-02-29", "2024-03-31"]),
         (pd.bdate_range("2024-01-01", "2024-01-19").delete(7), ["2024-01-22", "2024-01-23"]),
+        (pd.to_datetime(["2023-11-15", "2023-12-15", "2024-01-15"]), ["2024-02-15", "2024-03-15"]),
         ([1998.0, 2000.0, 2002.0], ["2004", "2006"]),
     ],
 )

@@ -2,7 +2,7 @@ import pytest
 import torch
 from helpers import trained, training_of
 
-from dlzoo import Diverged, DlzooError
+from dlzoo import Diverged
 from dlzoo.evaluation.metrics import score
 from dlzoo.models.stack import Stack
 from dlzoo.training.batches import Batches
@@ -72,9 +72,9 @@ def test_patience_stops_early_and_keeps_the_best_epoch():
     )
 
 
-def test_patience_without_validation_data_is_refused():
-    with pytest.raises(DlzooError, match="needs validation data"):
-        training_of(f"{MLP} trainer.patience=3 dataset.val_size=0")
+def test_without_validation_data_patience_is_off_and_says_so(caplog):
+    training = trained(f"{MLP} trainer.patience=1 dataset.val_size=0 trainer.epochs=9 trainer.lr=1")
+    assert len(training.history) == 9 and "trainer.patience is off" in caplog.text
 
 
 def test_a_nan_is_reported_at_its_own_step():

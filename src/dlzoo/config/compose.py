@@ -17,6 +17,7 @@ from dlzoo.config import schema
 from dlzoo.config.catalog import BUILT_IN, GROUPS, Catalog
 from dlzoo.config.overrides import VERBATIM_KEYS, for_hydra, read_options, split, verbatim_value
 from dlzoo.config.pairings import check_pairing
+from dlzoo.config.paths import absolute
 from dlzoo.errors import DlzooError, unknown
 
 
@@ -69,9 +70,12 @@ def compose(words: Sequence[str], config_dir: str | Path | None = None) -> schem
         if group and name not in section:
             raise DlzooError(
                 f"dataset={section['name']} has no setting {name}. "
-                "For a file of your own, add dataset=series or dataset=text."
+                "For a file of your own, add dataset=table, arrays, images, series or text."
             )
         section[name] = given
+    dataset = values["dataset"]
+    if dataset["name"] == "arrays" and dataset["target"] and absolute(dataset["target"]).is_file():
+        dataset["target"] = str(absolute(dataset["target"]))
     config = schema.check(values)
     check_pairing(config, catalog)
     if config.dataset.arguments.get("path", "") is None:

@@ -26,7 +26,7 @@ PATH_KEYS = (
 )
 # So do columns' names, and lists of them.
 NAME_KEYS = ("dataset.target", "dataset.date", "dataset.date_format")
-NAMES_KEYS = ("dataset.inputs",)
+NAMES_KEYS = ("dataset.inputs", "dataset.ignore", "dataset.keep", "dataset.categorical")
 VERBATIM_KEYS = PATH_KEYS + NAME_KEYS + NAMES_KEYS
 
 

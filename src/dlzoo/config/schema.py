@@ -19,7 +19,7 @@ from pydantic import (
 from dlzoo.errors import DlzooError, unknown
 
 UNSET: Any = None  # a default that is never read: only the keys that were set are passed on
-Decay = Literal["constant", "linear", "cosine"]
+Decay = Literal["constant", "linear", "cosine", "trapezoid"]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Sizes = Annotated[
     list[PositiveInt], BeforeValidator(lambda sizes: [sizes] if isinstance(sizes, int) else sizes)
@@ -46,7 +46,7 @@ class BuiltInArguments(Section):
     """Those of dlzoo's own models and data sets, checked here so that torch need not load first."""
 
     model_config = ConfigDict(extra="allow")
-    hidden: Sizes = UNSET
+    hidden: Sizes | Literal["auto"] = UNSET
     channels: Sizes = UNSET
     kernels: Sizes = UNSET
     pools: Sizes = UNSET
@@ -67,6 +67,9 @@ class BuiltInArguments(Section):
     test_size: PositiveInt | Annotated[float, Field(gt=0, lt=1)] = UNSET
     train_on: Literal["fixed", "sampled"] = UNSET
     categories: Annotated[int, Field(ge=2)] = UNSET
+    task: Literal["auto", "classification", "regression"] = UNSET
+    side: PositiveInt | Literal["auto"] = UNSET
+    colour: bool | Literal["auto"] = UNSET
     length: PositiveInt = UNSET
     window: PositiveInt | Literal["auto"] = UNSET
     horizon: PositiveInt = UNSET
@@ -107,6 +110,15 @@ class Dataset(Choice):
     binarize: Literal["none", "threshold", "sampled"] = "none"
     val_size: NonNegativeInt | Fraction = UNSET  # some data sets come with their validation split
 
+    @model_validator(mode="after")
+    def check_sizes(self) -> "Dataset":
+        given = self.arguments
+        if "size" in given and isinstance(given.get("test_size"), float):
+            raise ValueError(f"dataset={self.name} is generated, so its test_size is a count")
+        if given.get("window") == "auto" and "horizon" not in given:
+            raise ValueError("dataset.window counts tokens; only a series takes auto")
+        return self
+
 
 class Augment(Section):
     shift: NonNegativeFloat
@@ -126,7 +138,7 @@ class Augment(Section):
 
 class StageSettings(Section):
     epochs: NonNegativeInt | Literal["auto"]
-    batch_size: PositiveInt
+    batch_size: PositiveInt | Literal["auto"]
     shuffle: Literal["every_epoch", "once"]
     lr: PositiveFloat | Literal["auto"]
     optimizer: Target
@@ -138,6 +150,9 @@ class StageSettings(Section):
     weight_decay: NonNegativeFloat
     clip: PositiveFloat | None
     patience: PositiveInt | None
+    # The defaults are for stored runs that lack these keys.
+    updates: PositiveInt = 2000
+    watch: Literal["chief", "nll"] = "chief"
 
 
 class BackpropSettings(StageSettings):
@@ -225,6 +240,8 @@ def check(values: dict[str, Any]) -> Config:
     key = _key(values, problems[0]["loc"])
     if problems[0]["type"] == "extra_forbidden":
         raise unknown("setting", key, set(dotted_keys(values)) - {key})
+    if problems[0]["type"] == "value_error":
+        raise DlzooError(f"{problems[0]['ctx']['error']}.")
     if problems[0]["type"] == "missing":
         raise DlzooError(f"{key}.{problems[0]['loc'][-1]} is missing: set it.".lstrip("."))
     # A setting that takes several types has one complaint for each.

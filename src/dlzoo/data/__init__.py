@@ -6,6 +6,9 @@ from dlzoo.data.corpora import ptb, shakespeare, text
 from dlzoo.data.generated import curves, flu, wave, xor
 from dlzoo.data.handwriting import digits, fashion_mnist, mnist
 from dlzoo.data.olivetti import faces
+from dlzoo.data.own_arrays import arrays
+from dlzoo.data.own_images import images
+from dlzoo.data.own_table import table
 from dlzoo.data.strings import digit_strings
 from dlzoo.data.time_lags import adding, reber
 from dlzoo.data.time_series import series
@@ -13,6 +16,7 @@ from dlzoo.data.usenet import newsgroups
 
 __all__ = [
     "adding",
+    "arrays",
     "binarized_mnist",
     "curves",
     "digit_strings",
@@ -20,6 +24,7 @@ __all__ = [
     "faces",
     "fashion_mnist",
     "flu",
+    "images",
     "jsb",
     "mnist",
     "newsgroups",
@@ -27,6 +32,7 @@ __all__ = [
     "reber",
     "series",
     "shakespeare",
+    "table",
     "text",
     "wave",
     "xor",

@@ -1,5 +1,6 @@
 """How a window of a time series becomes a network's inputs, and its outputs a forecast."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.spec import Spec, as_numbers
+from dlzoo.data.readers.rows import TABLES, read_arrays
+from dlzoo.data.spec import Block, Spec, as_numbers
 from dlzoo.errors import DlzooError
 
 
@@ -63,23 +65,38 @@ class SeriesSpec(Spec):
     def answers(self, outputs: Tensor, stored: Tensor) -> np.ndarray:
         return self.forecasts(outputs, stored)[0].numpy()
 
-    def read(self, path: Path) -> Any:
-        return super().read(path) if path.suffix.lower() == ".npy" else self.history(path)
+    def blocks(self, path: Path) -> Iterator[Block]:
+        """The whole series, with the dates of its forecast."""
+        if path.suffix.lower() not in TABLES:
+            yield {}, next(iter(read_arrays(path).values()))
+            return
+        from dlzoo.data.readers.dates import following
+
+        history = self.history(path)
+        rows, dates = history.to_numpy(), history.index.to_series()
+        self.store(rows)  # which refuses a history that is too short
+        yield {self.date: following(dates, self.values or 1)} if self.date else {}, rows
 
     def history(self, source: Any) -> Any:
-        """A file's or a DataFrame's columns in order of date, as a DataFrame."""
-        from dlzoo.data.tables import Table, read_table
-        from dlzoo.data.timeline import timeline
+        """The columns of a file, a DataFrame or a Series in order of date, to the last target."""
+        from dlzoo.data.readers.table import Table
+        from dlzoo.data.readers.table_files import read_table
+        from dlzoo.data.readers.timeline import timeline
 
-        is_file = isinstance(source, str | PathLike)
-        table = read_table(Path(source)) if is_file else Table.of_frame(source)
-        formats = (self.date_format, self.decimal) if is_file else (None, None)
-        return timeline(table, self.columns, self.date, *formats)
+        if isinstance(source, str | PathLike):
+            table, decimal = read_table(Path(source)), self.decimal
+        else:
+            frame = source.to_frame(self.columns[0]) if source.ndim == 1 else source
+            table, decimal = Table.of_frame(frame, index_name=self.date), None
+        undated = getattr(source, "ndim", 2) == 1 and len(table.names) == 1
+        date = None if undated else self.date
+        frame, _ = timeline(table, self.columns, date, self.date_format, decimal)
+        return frame[frame[self.columns[0]].bfill().notna()].ffill().dropna()
 
     def store(self, raw: Any) -> Tensor:
-        """The last window of a file, a DataFrame, or an array of rows from oldest to newest."""
-        if isinstance(raw, str | PathLike) or hasattr(raw, "columns"):
-            raw = self.history(raw).ffill().dropna().to_numpy()
+        """The last window of what `history` takes, or of an array from oldest to newest."""
+        if isinstance(raw, str | PathLike) or hasattr(raw, "iloc"):
+            raw = self.history(raw).to_numpy()
         values, window = as_numbers(raw), self.shape[0]
         values = values[:, None] if values.ndim == 1 else values
         if values.shape[1:] != (len(self.columns),) or len(values) < window:

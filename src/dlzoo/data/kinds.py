@@ -3,7 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
+from dlzoo.data.columns import TableSpec
 from dlzoo.data.forecasting import SeriesSpec
+from dlzoo.data.own_images import PictureSpec
 from dlzoo.data.sequences import FrameSpec
 from dlzoo.data.spec import Spec
 from dlzoo.data.strings import StringSpec
@@ -13,6 +15,8 @@ KINDS: dict[str, type[Spec]] = {
     "plain": Spec,
     "frames": FrameSpec,
     "text": TextSpec,
+    "table": TableSpec,
+    "pictures": PictureSpec,
     "series": SeriesSpec,
     "strings": StringSpec,
 }

@@ -1,6 +1,7 @@
 """What a data set's examples look like, and how they become a network's inputs and back."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -10,10 +11,11 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from dlzoo.data.arrays import read_rows
+from dlzoo.data.readers.rows import read_rows
 from dlzoo.errors import DlzooError
 
 UnitName = Literal["binary", "gaussian", "softmax"]
+Block = tuple[dict[str, list[str]], Any]  # columns to carry through, and examples for `store`
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Spec:
         mean, scale: the standardisation fitted on the training split, if any.
         classes: the labels as the data spells them, or None.
         values: how many real numbers there are to predict, or None.
+        value_means, value_scales: the standardisation of those, if any.
         vocabulary: the word that each column counts, or None.
         digest: of a user's data, by which a run can tell that the file has changed.
         binarisation: how grey values become 0 or 1; "fixed" if the data came that way.
@@ -44,6 +47,8 @@ class Spec:
     digest: str | None = None
     binarisation: Literal["none", "threshold", "sampled", "fixed"] = "none"
     base_rates: list[float] | None = None
+    value_means: list[float] | None = None
+    value_scales: list[float] | None = None
 
     @property
     def is_image(self) -> bool:
@@ -95,15 +100,22 @@ class Spec:
     def probabilities(self, outputs: Tensor) -> Tensor:
         return outputs.softmax(dim=-1)
 
+    def in_own_units(self, values: Tensor) -> Tensor:
+        """Predicted or target values, as the data had them."""
+        if self.value_means is None or self.value_scales is None:
+            return values
+        return values * values.new_tensor(self.value_scales) + values.new_tensor(self.value_means)
+
     def answers(self, outputs: Tensor, stored: Tensor) -> np.ndarray:
         """A network's outputs for these examples, as labels in the data's spelling or as values."""
         if self.classes:
             return np.asarray(self.classes)[outputs.argmax(dim=1).numpy()]
-        return (outputs[:, 0] if self.values == 1 else outputs).numpy()
+        values = self.in_own_units(outputs.double() if self.value_means else outputs)
+        return (values[:, 0] if self.values == 1 else values).numpy()
 
-    def read(self, path: Path) -> Any:
-        """The examples in a file, as `store` takes them."""
-        return read_rows(path)
+    def blocks(self, path: Path) -> Iterator[Block]:
+        """A file's examples, some at a time."""
+        return (({}, rows) for rows in read_rows(path, self.inputs))
 
     def store(self, raw: Any) -> Tensor:
         """A caller's examples, checked, in the shape and on the scale of the stored ones."""
@@ -111,6 +123,8 @@ class Spec:
         layouts = [self.shape, (self.inputs,)]
         if self.is_image and self.shape[0] == 1:
             layouts += [self.shape[1:], (*self.shape[1:], 1)]
+        elif self.is_image and self.shape not in (x.shape, x.shape[1:]) and x.ndim >= 3:
+            x = np.moveaxis(x, -1, -3) if x.shape[-1] == self.shape[0] else x  # colours last
         if x.shape[1:] not in layouts and x.shape not in layouts:
             raise DlzooError(
                 f"This run takes examples of shape {' or '.join(map(str, dict.fromkeys(layouts)))}"
@@ -125,7 +139,7 @@ class Spec:
 
     def _white_of(self, images: np.ndarray) -> int:
         low, high = images.min(initial=0), images.max(initial=0)
-        if low >= 0 and high <= 1 and images.dtype != np.uint8:
+        if low >= 0 and high <= 1 and (images.dtype != np.uint8 or self.white == 1):
             return 1
         if low >= 0 and high <= 255 and (images.dtype.kind != "f" or not (images % 1).any()):
             return self.white if high <= self.white else 255
@@ -135,14 +149,14 @@ class Spec:
         )
 
 
-def as_numbers(raw: ArrayLike) -> np.ndarray:
+def as_numbers(raw: ArrayLike, gaps: bool = False) -> np.ndarray:
     """An array of finite numbers, or an error that names the first row that has something else."""
     try:
         x = np.asarray(raw.detach().cpu() if isinstance(raw, Tensor) else raw)
         x = np.atleast_1d(x if x.dtype.kind in "buif" else x.astype(np.float32))
     except (TypeError, ValueError) as error:
         raise DlzooError(f"The input should be an array of numbers: {error}") from None
-    if not (finite := np.abs(x) <= np.finfo(np.float32).max).all():
+    if not (finite := (np.abs(x) <= np.finfo(np.float32).max) | (gaps and np.isnan(x))).all():
         row = np.argwhere(~finite)[0, 0]
         raise DlzooError(
             f"Row {row} of the input has a missing or infinite value. Fill or drop it."

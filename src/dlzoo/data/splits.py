@@ -9,6 +9,8 @@ from torch import Tensor
 from dlzoo.data.spec import Spec
 from dlzoo.errors import DlzooError
 
+VALUES_SAMPLED = 10_000_000
+
 
 @dataclass(frozen=True)
 class Split:
@@ -82,3 +84,8 @@ def hold_out(examples: Split, val_size: float) -> tuple[Split, Split]:
     """Training and validation splits. The last examples validate, whatever the seed."""
     count = training_count(len(examples), val_size)
     return examples[:count], examples[count:]
+
+
+def evenly(rows: np.ndarray, width: int) -> np.ndarray:
+    """Enough of the rows to take statistics from, in the order that a disk reads fastest."""
+    return np.sort(rows[:: -(-len(rows) * int(width) // VALUES_SAMPLED) or 1])

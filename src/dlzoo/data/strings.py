@@ -33,7 +33,10 @@ class StringSpec(Spec):
         return "".join(self.name_of(label) for label in labels[: [*labels, end].index(end)])
 
     def answers(self, outputs: Tensor, stored: Tensor) -> np.ndarray:
-        return np.array([self.spell(labels) for labels in outputs.argmax(dim=2).tolist()], str)
+        return np.array(
+            [self.spell(labels) for labels in outputs.argmax(dim=2).tolist()],
+            f"U{self.longest + 1}",
+        )
 
 
 def digit_strings(

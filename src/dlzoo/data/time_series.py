@@ -16,7 +16,7 @@ from dlzoo.errors import DlzooError
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from dlzoo.data.tables import Table
+    from dlzoo.data.readers.table import Table
 
 LONGEST_AUTO_WINDOW = 48
 log = logging.getLogger(__name__)
@@ -38,16 +38,16 @@ def series(
 
     A window belongs to the split of the rows that it forecasts, and may reach back beyond it.
     """
-    from dlzoo.data.tables import read_table  # pandas is slow to import
-    from dlzoo.data.timeline import find_date, timeline
+    from dlzoo.data.readers.table_files import read_table  # pandas is slow to import
+    from dlzoo.data.readers.timeline import find_date, timeline
 
     table = read_table(Path(path))
     named = [table.column_named(name) for name in ([target] if target else []) + inputs]
-    date = find_date(table, named) if date == "auto" else date and table.column_named(date)
+    date = find_date(table, named) if date == "auto" else date
     columns = list(
-        dict.fromkeys(named if target else [_only_target(table, [date, *named]), *named])
+        dict.fromkeys(named if target else [_only_target(table, [date or "", *named]), *named])
     )
-    frame = timeline(table, columns, date, date_format, decimal)
+    frame, date_format = timeline(table, columns, date, date_format, decimal)
     if empty := [name for name in columns if not frame[name].count()]:
         raise DlzooError(f"Column {empty[0]} of {path} has no values. Choose another.")
     frame = frame.loc[frame.ffill().dropna().index[0] :]  # from where every column has begun
@@ -92,12 +92,13 @@ def series(
     return Data(spec, train, val, test, times)
 
 
-def _only_target(table: "Table", taken: list[str | None]) -> str:
-    numeric = [c for c in table.cells.columns if c not in taken and table.is_numeric(c)]
+def _only_target(table: "Table", taken: list[str]) -> str:
+    used = {part.casefold() for name in taken for part in (name, *name.split("+"))}
+    numeric = [c for c in table.names if c.casefold() not in used and table.is_numeric(c)]
     if len(numeric) != 1:
         raise DlzooError(
             f"Name the column to forecast with dataset.target=COLUMN. "
-            f"{table.source} has: {', '.join(table.cells.columns)}."
+            f"{table.source} has: {', '.join(table.names)}."
         )
     return numeric[0]
 

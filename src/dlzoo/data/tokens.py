@@ -3,16 +3,18 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from dlzoo.data.sequences import padded
-from dlzoo.data.spec import Spec
+from dlzoo.data.spec import Block, Spec
 from dlzoo.errors import DlzooError
-from dlzoo.runtime.files import read_text
+from dlzoo.runtime.files import reading_text
 
 Tokens = Literal["characters", "words"]
 NEWLINE, UNKNOWN = "\n", "<unk>"
@@ -46,13 +48,15 @@ class TextSpec(Spec):
     def prepare(self, stored: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         return stored.long()
 
-    def read(self, path: Path) -> list[str]:
+    def blocks(self, path: Path) -> Iterator[Block]:
         """One text to a line."""
-        return read_text(path).splitlines()
+        with reading_text(path) as file:
+            while lines := list(islice(file, 1000)):
+                yield {}, [line.removesuffix(NEWLINE) for line in lines]
 
     def store(self, raw: Any) -> Tensor:
         """One text, or several. An empty one stands for the start of a line."""
-        texts = [raw] if isinstance(raw, str) else list(raw)
+        texts = list(raw) if np.iterable(raw) and not isinstance(raw, str) else [raw]
         if not (texts and all(isinstance(text, str) for text in texts)):
             raise DlzooError("This run reads text. Give it a string, or a list of strings.")
         numbers = {token: number for number, token in enumerate(self.classes or ())}

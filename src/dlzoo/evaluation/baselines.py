@@ -1,13 +1,18 @@
-"""The linear methods that the 2006 paper sets against its autoencoders."""
+"""The linear methods that a network has to beat."""
 
+import warnings
 from collections.abc import Callable
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from dlzoo.data.splits import Data
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.runtime.products import affine
+
+LINEAR_VALUES = 20_000_000  # of the training split, at most
+NEVER = -30.0  # the score of a class that those did not hold
 
 
 class PCA:
@@ -16,12 +21,13 @@ class PCA:
     def __init__(self, data: Data, components: int) -> None:
         # The covariance is summed a block at a time, so the data is never held as floats.
         x, prepare = data.train.x, data.spec.prepare
-        blocks = x.split(2000)
-        self.mean = torch.stack([prepare(b).flatten(1).sum(dim=0) for b in blocks]).sum(0) / len(x)
+        starts = range(0, len(x), 2000)
+        sums = [prepare(x[start : start + 2000]).flatten(1).sum(dim=0) for start in starts]
+        self.mean = torch.stack(sums).sum(dim=0) / len(x)
         scatter = self.mean.new_zeros(len(self.mean), len(self.mean), dtype=torch.float64)
         with torch.no_grad():
-            for block in blocks:
-                centred = prepare(block).flatten(1) - self.mean
+            for start in starts:
+                centred = prepare(x[start : start + 2000]).flatten(1) - self.mean
                 scatter += affine(centred.t(), centred)
         self.axes = torch.linalg.eigh(scatter).eigenvectors.flip(1)[:, :components].float()
 
@@ -41,3 +47,30 @@ def lsa(data: Data, dimensions: int) -> Callable[[Tensor], Tensor]:
     svd = TruncatedSVD(min(dimensions, min(logs.shape) - 1), algorithm="arpack", random_state=0)
     axes = data.train.x.new_tensor(svd.fit(logs).components_.T.copy())
     return lambda x: x @ axes
+
+
+def linear_model(data: Data) -> nn.Module:
+    """scikit-learn's logistic or ridge regression, at its default penalty, on the same inputs."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression, Ridge
+
+    spec, train = data.spec, data.train[: max(LINEAR_VALUES // data.spec.inputs, 1000)]
+    assert train.y is not None and spec.outputs
+    x, y = (
+        over_rows(lambda x: spec.prepare(x).flatten(1), train.x).cpu().numpy(),
+        train.y.cpu().numpy(),
+    )
+    weight, bias = np.zeros((spec.outputs, spec.inputs)), np.full(spec.outputs, NEVER)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        fitted = (LogisticRegression(max_iter=200) if spec.classes else Ridge()).fit(x, y)
+    rows = fitted.classes_ if spec.classes else np.arange(spec.outputs)
+    if (
+        spec.classes and len(rows) == 2
+    ):  # one row of weights, for the second class against the first
+        bias[rows[0]], rows = 0, rows[1:]
+    weight[rows], bias[rows] = fitted.coef_, fitted.intercept_
+    layer = nn.Linear(spec.inputs, spec.outputs, device="meta")
+    weights = {"weight": torch.tensor(weight).float(), "bias": torch.tensor(bias).float()}
+    layer.load_state_dict(weights, assign=True)
+    return nn.Sequential(nn.Flatten(), layer).to(train.y.device)

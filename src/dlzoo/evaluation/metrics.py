@@ -14,7 +14,9 @@ from dlzoo.data.strings import StringSpec
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.sequences import next_step_scores
 from dlzoo.models.layer import Reconstructor
+from dlzoo.models.rbm import RBM
 from dlzoo.models.recurrent import Recurrent
+from dlzoo.models.units import Softmax
 
 
 def score(model: nn.Module, spec: Spec, split: Split, name: str) -> dict[str, float]:
@@ -38,7 +40,7 @@ def score(model: nn.Module, spec: Spec, split: Split, name: str) -> dict[str, fl
         if gives_probabilities(model):
             each["nll"] = F.cross_entropy(outputs, split.y, reduction="none")
     else:
-        miss = outputs - split.y
+        miss = spec.in_own_units(outputs.double()) - spec.in_own_units(split.y.double())
         each = {"squared_error": miss.square().sum(dim=1), "mae": miss.abs()}
         if isinstance(spec, FrameSpec) and spec.tolerance:
             each["error"] = miss.abs().amax(dim=1) >= spec.tolerance
@@ -72,3 +74,11 @@ def squared_error(reconstruct: Callable[[Tensor], Tensor], spec: Spec, split: Sp
 def gives_probabilities(model: nn.Module) -> bool:
     """Whether the softmax of a classifier's scores means anything."""
     return getattr(model, "probabilistic", True)
+
+
+def anomaly(model: Reconstructor, x: Tensor) -> Tensor:
+    """How unlike the training data each example is: its free energy, or its squared error."""
+    x = x.flatten(1)
+    if isinstance(model, RBM) and model.has_energy and not isinstance(model.visible, Softmax):
+        return model.free_energy(x)
+    return (model.reconstruct(x) - x).square().sum(dim=1)

@@ -7,10 +7,11 @@ from torch import Tensor, nn
 
 from dlzoo.data.forecasting import SeriesSpec
 from dlzoo.data.splits import Data, Split
-from dlzoo.evaluation.baselines import PCA, lsa
+from dlzoo.evaluation.baselines import PCA, linear_model, lsa
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.metrics import forecast_misses, score, squared_error
 from dlzoo.evaluation.retrieval import precision
+from dlzoo.models.layer import Reconstructor
 from dlzoo.models.stack import Stack
 
 WIDE_LSA = 50  # the paper's second comparison
@@ -34,6 +35,8 @@ class Report:
         if isinstance(spec, SeriesSpec):  # an output of 0 forecasts the last value
             misses = forecast_misses(data.test.x.new_zeros(1), spec, data.test)
             metrics["baseline/mae"] = misses.mean().item()
+        elif spec.digest and not (spec.stepwise or isinstance(model, Reconstructor)):  # the user's
+            metrics |= score(linear_model(data), spec, data.test, "baseline")
         metrics |= score(model, spec, data.val, "val")
         if isinstance(model, Stack) and spec.vocabulary:
             metrics |= self._retrieval("test/", model.encode, data.test)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -50,6 +51,7 @@ class BeliefNet(nn.Module):
         self.generative_weights = nn.ParameterList(rbm.weight.detach().clone() for rbm in rbms)
         labelled = Labelled(hidden[-2], outputs)
         self.top = RBM(hidden[-2] + outputs, hidden[-1], labelled, init_std=init_std)
+        self.register_load_state_dict_post_hook(_unroll_if_only_rbms_came)
 
     def __iter__(self) -> Iterator[RBM]:
         return iter(self.layers)  # type: ignore[arg-type]
@@ -99,3 +101,8 @@ class BeliefNet(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return self.label_scores(self.encode(x))
+
+
+def _unroll_if_only_rbms_came(net: BeliefNet, keys: Any) -> None:
+    if "generative_weights.0" in keys.missing_keys:
+        net.unroll()

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from dlzoo.config.schema import ContrastiveSettings
+from dlzoo.errors import DlzooError
 from dlzoo.models.rbm import RBM
 from dlzoo.models.units import Gaussian
 from dlzoo.rules.centring import Centring
@@ -96,8 +97,12 @@ def _sampler(rbm: RBM, settings: ContrastiveSettings) -> Sampler:
         propose = Redraw(rbm.visible, rbm.visible_bias)
     else:
         propose = RandomWalk() if isinstance(rbm.visible, Gaussian) else Redraw(rbm.visible)
-    group = rbm.visible.group
-    return Metropolis(rbm.free_energy, propose, settings.block and group and settings.block * group)
+    if (group := rbm.visible.group) is None:
+        raise DlzooError(
+            "Metropolis-Hastings changes a few variables at a time, which word counts and label "
+            "units don't allow. Use sampler=gibbs or sampler=tempering."
+        )
+    return Metropolis(rbm.free_energy, propose, settings.block and settings.block * group)
 
 
 def set_gradient(rbm: RBM, v: Tensor, h: Tensor, v_model: Tensor, h_model: Tensor) -> Tensor:

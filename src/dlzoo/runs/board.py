@@ -1,8 +1,10 @@
 """TensorBoard's events, and the same pictures as PNG files."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -50,6 +52,11 @@ class Board:
 
     def add_figures(self, figures: Iterable[tuple[str, Figure]]) -> None:
         self.folder.figures.mkdir(exist_ok=True)
+        with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # labels may be in any script
+            self._add_figures(figures)
+
+    def _add_figures(self, figures: Iterable[tuple[str, Figure]]) -> None:
         for name, figure in figures:
             canvas = FigureCanvasAgg(figure)
             canvas.draw()

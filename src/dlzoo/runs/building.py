@@ -1,16 +1,23 @@
-"""From a config to its data and its model."""
+"""From a config to its data, its model and its training."""
 
 from torch import nn
 
 from dlzoo.config import targets
 from dlzoo.config.schema import Config
 from dlzoo.data.binary import binarised
+from dlzoo.data.columns import TableSpec
 from dlzoo.data.download import data_folder
 from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Data
 from dlzoo.data.strings import StringSpec
 from dlzoo.errors import DlzooError
+from dlzoo.models import RBM, BeliefNet
+from dlzoo.runs.weights import initialise_from
+from dlzoo.runtime.device import choose_device
 from dlzoo.runtime.random import seeded
+from dlzoo.training.adapting import adapted
+from dlzoo.training.loop import Training
+from dlzoo.training.trainers import plan
 
 
 def build_data(config: Config, stored: Spec | None = None) -> Data:
@@ -44,3 +51,33 @@ def build_model(config: Config, spec: Spec) -> nn.Module:
             f"model._target_={config.model.dotted_name} should give a torch.nn.Module."
         )
     return model
+
+
+def build_training(
+    config: Config, data: Data, initialise: bool = False, scored: bool = True
+) -> Training:
+    """With `initialise`, the model takes any weights that `init_from` names."""
+    _check_needs(config, data.spec)
+    config, device = adapted(config, data), choose_device(config.device)
+    model, data = build_model(config, data.spec), data.to(device)
+    if initialise and config.init_from:
+        initialise_from(config.init_from, model)
+    if isinstance(model, RBM | BeliefNet) and scored:
+        data = data.with_base_rates()
+    stages = plan(model.to(device), config.trainer, data, config.precision)
+    return Training(model, stages, data, config.augment, config.seed, scored)
+
+
+def _check_needs(config: Config, spec: Spec) -> None:
+    """What a user's file has is known only once it has been read."""
+    lacks = {
+        "targets": (not spec.outputs, "a target. Set dataset.target, or use model=autoencoder"),
+        "classes": (not spec.classes, "class labels. See dataset.target and dataset.task"),
+        "images": (not spec.is_image, "images, but these are vectors. Try model=mlp"),
+        "sequences": (isinstance(spec, TableSpec), "images, but these are vectors. Try model=mlp"),
+    }
+    if config.dataset.name == "images":
+        lacks["targets"] = lacks["classes"] = (not spec.classes, "a folder for each class")
+    for need in config.model.needs + ["images"] * config.augment.active:
+        if spec.digest and need in lacks and lacks[need][0]:
+            raise DlzooError(f"model={config.model.name}, as it is set, needs {lacks[need][1]}.")

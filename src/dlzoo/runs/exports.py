@@ -6,28 +6,48 @@ from typing import Any, BinaryIO
 import numpy as np
 import torch
 
-from dlzoo.data.arrays import read_rows, write_rows
+from dlzoo.data.columns import TableSpec
 from dlzoo.data.forecasting import SeriesSpec
 from dlzoo.data.spec import Spec
+from dlzoo.data.strings import StringSpec
 from dlzoo.data.tokens import TextSpec
 from dlzoo.errors import DlzooError
 from dlzoo.runs.run import Run
+from dlzoo.runs.writers import Columns, numbered, write_csv, write_npy
 from dlzoo.runtime.files import atomic_write, write_bytes
 
 GIF_FRAMES = 50
+HEADINGS = {"predict": "prediction", "encode": "code", "anomaly": "anomaly"}
 
 
 def write_answers(run: Run, command: str, source: Path, target: Path) -> None:
-    """`run.predict` or `run.encode` of a file. A forecast's rows are dated, if the file's are."""
-    examples: Any = run.spec.read(source)
-    rows, labels = getattr(run, command)(examples), {}
-    is_forecast = isinstance(run.spec, SeriesSpec) and command == "predict"
-    if is_forecast and (date := getattr(getattr(examples, "index", None), "name", None)):
-        from dlzoo.data.dates import following
+    """`predict` or `encode` a file, a block at a time. An autoencoder or RBM predicts anomaly."""
+    method = "anomaly" if command == "predict" and "anomaly" in run.abilities else command
+    run.require(method)
+    blocks = run.spec.blocks(source)
+    if target.suffix.lower() == ".npy":
+        rows = write_npy(target, (getattr(run, method)(examples) for _, examples in blocks))
+    else:
+        rows = write_csv(target, (_columns(run, method, *block) for block in blocks))
+    print(f"Wrote {rows:,} row{'s' * (rows != 1)} to {target}")
 
-        labels = {date: following(examples.index.to_series(), len(rows))}
-    write_rows(target, rows, "prediction" if command == "predict" else "code", labels)
-    print(f"Wrote {len(rows):,} row{'s' * (len(rows) != 1)} to {target}")
+
+def _columns(run: Run, method: str, carried: dict[str, list[str]], examples: Any) -> Columns:
+    spec = run.spec
+    if (
+        method == "predict"
+        and "predict_proba" in run.abilities
+        and spec.classes
+        and not (spec.stepwise or isinstance(spec, StringSpec))
+    ):
+        p = run.predict_proba(examples)
+        answers: Columns = {"prediction": np.asarray(spec.classes)[p.argmax(axis=1)]}
+        answers |= {f"probability_{name}": p[:, n] for n, name in enumerate(spec.classes)}
+    else:
+        answers = numbered(HEADINGS[method], getattr(run, method)(examples))
+    if method == "encode" and isinstance(spec, SeriesSpec):  # those are the forecast's dates
+        return answers
+    return {name + "_in" * (name in answers): cells for name, cells in carried.items()} | answers
 
 
 def write_sample(run: Run, how: dict[str, Any], source: str | None, target: Path | None) -> None:
@@ -38,8 +58,7 @@ def write_sample(run: Run, how: dict[str, Any], source: str | None, target: Path
     suffixes = [".txt"] if is_text else [*pictures, ".npy", ".csv"]
     if suffix not in suffixes and (target or not is_text):
         raise DlzooError(f"For this run, give an output=FILE that ends in {' or '.join(suffixes)}.")
-    given = read_rows(Path(source), gaps=True) if source else None
-    sample = run.sample(**how, given=given, frames=GIF_FRAMES if suffix == ".gif" else None)
+    sample = run.sample(**how, given=source, frames=GIF_FRAMES if suffix == ".gif" else None)
     if target is None:
         print(sample)
         return
@@ -49,8 +68,12 @@ def write_sample(run: Run, how: dict[str, Any], source: str | None, target: Path
     elif suffix in pictures:
         with atomic_write(target) as file:
             _draw(sample, spec, file, animated=suffix == ".gif")
+    elif suffix == ".npy":
+        write_npy(target, [sample])
+    elif isinstance(spec, TableSpec) and spec.named:
+        write_csv(target, [dict(zip(spec.columns, sample.T, strict=True))])
     else:
-        write_rows(target, sample.reshape(len(sample), -1) if suffix == ".csv" else sample, "value")
+        write_csv(target, [numbered("value", sample)])
     print(f"Wrote {target}")
 
 

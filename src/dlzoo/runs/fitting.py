@@ -15,16 +15,15 @@ from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Stream
 from dlzoo.errors import Diverged, DlzooError
 from dlzoo.evaluation.report import Report
-from dlzoo.models import RBM, BeliefNet
-from dlzoo.runs.building import build_data, build_model
+from dlzoo.runs.building import build_data, build_training
 from dlzoo.runs.console import logging_to, show_metrics
 from dlzoo.runs.folder import RunFolder, read_json, reading, unique_folder, write_json
 from dlzoo.runs.recorder import Recorder
 from dlzoo.runs.run import Run
-from dlzoo.runs.weights import initialise_from, write_weights
+from dlzoo.runs.weights import write_weights
 from dlzoo.runtime.device import choose_device
+from dlzoo.training.adapting import adapted
 from dlzoo.training.loop import Training
-from dlzoo.training.trainers import plan
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +33,7 @@ def start(config: Config) -> Run:
     if config.output_dir:
         RunFolder(config.output_dir).require_unused()
     training = prepare(config, initialise=True)
+    config = adapted(config, training.data)
     name = config.experiment or f"{config.model.name}-{config.dataset.name}"
     folder = RunFolder(config.output_dir or unique_folder(name))
     folder.path.mkdir(parents=True, exist_ok=True)
@@ -69,15 +69,8 @@ def resume(request: Resume, trust: bool) -> Run:
 
 
 def prepare(config: Config, initialise: bool, spec: Spec | None = None) -> Training:
-    device = choose_device(config.device)
-    data = build_data(config, spec).to(device)
-    model = build_model(config, data.spec)
-    if initialise and config.init_from:
-        initialise_from(config.init_from, model)
-    if isinstance(model, RBM | BeliefNet):
-        data = data.with_base_rates()
-    stages = plan(model.to(device), config.trainer, data, config.precision)
-    return Training(model, stages, data, config.augment, config.seed)
+    choose_device(config.device)  # a wrong name should not wait for the data
+    return build_training(config, build_data(config, spec), initialise)
 
 
 def _train(folder: RunFolder, config: Config, training: Training, seconds: float) -> Run:

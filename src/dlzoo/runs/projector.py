@@ -4,8 +4,10 @@ import shutil
 from pathlib import Path
 
 import torch
+from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
+from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Data
 from dlzoo.models.stack import Stack
 
@@ -20,9 +22,15 @@ def add_codes(writer: SummaryWriter, model: Stack, data: Data) -> None:
     shutil.rmtree(Path(writer.get_logdir(), "00000"), ignore_errors=True)
     writer.add_embedding(
         model.encode(x).cpu(),
-        metadata=None if split.y is None else [spec.name_of(label) for label in split.y.tolist()],
+        metadata=None if split.y is None else [_label(spec, y) for y in split.y],
         label_img=spec.restore(x).cpu()
         if spec.is_image and spec.shape[1] == spec.shape[2]
         else None,
         tag="codes",
     )
+
+
+def _label(spec: Spec, y: Tensor) -> str:
+    if y.is_floating_point():
+        return f"{spec.in_own_units(y)[0]:.4g}"
+    return " ".join(spec.name_of(int(y)).split())  # the projector's file is divided by tabs

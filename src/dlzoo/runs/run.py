@@ -18,7 +18,7 @@ from dlzoo.data.spec import Spec, as_numbers
 from dlzoo.errors import DlzooError
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.likelihood import Annealing, likelihoods
-from dlzoo.evaluation.metrics import gives_probabilities
+from dlzoo.evaluation.metrics import anomaly, gives_probabilities
 from dlzoo.evaluation.report import Report
 from dlzoo.models import RBM, BeliefNet
 from dlzoo.models.layer import Reconstructor
@@ -67,7 +67,13 @@ class Run:
     def abilities(self) -> list[str]:
         """The methods that this run's model has."""
         if isinstance(self.model, Reconstructor):
-            return ["encode", "decode", "reconstruct", *["sample"] * isinstance(self.model, RBM)]
+            return [
+                "encode",
+                "decode",
+                "reconstruct",
+                "anomaly",
+                *["sample"] * isinstance(self.model, RBM),
+            ]
         has_classes = self.spec.classes and gives_probabilities(self.model)
         able = {
             "predict": True,
@@ -94,10 +100,16 @@ class Run:
 
     def reconstruct(self, x: ArrayLike) -> np.ndarray:
         """The examples after encoding and decoding, in the shape that they came in."""
-        restored = self._apply(
-            "reconstruct", lambda x: self.spec.restore(self._any_model.reconstruct(x)), x
-        )
-        return restored.reshape(np.shape(x))
+        outputs = self._apply("reconstruct", lambda x: self._any_model.reconstruct(x), x)
+        restored = self.spec.as_returned(torch.from_numpy(outputs))
+        if hasattr(x, "columns") or np.size(x) != restored.size:  # a table, or files
+            return restored
+        colours_last = self.spec.is_image and np.shape(x)[-1] == 3 != self.spec.shape[-1]
+        return (np.moveaxis(restored, 1, -1) if colours_last else restored).reshape(np.shape(x))
+
+    def anomaly(self, x: Any) -> np.ndarray:
+        """Higher for examples unlike the training data: squared error, or an RBM's free energy."""
+        return self._apply("anomaly", lambda x: anomaly(self._any_model, x), x)
 
     def decode(self, z: ArrayLike) -> np.ndarray:
         """The examples that codes stand for. Grey images have no channel axis."""
@@ -119,16 +131,25 @@ class Run:
         return sampling.sample(self.model, self.spec, seed, n=n, **how)
 
     def evaluate(
-        self, data_dir: str | None = None, path: str | None = None, **annealing: int
+        self,
+        data_dir: str | None = None,
+        path: str | None = None,
+        *,
+        chains: int = Annealing.chains,
+        steps: int = Annealing.steps,
+        seed: int = 0,
     ) -> dict[str, Any]:
         """Score the stored model on its data set again, and write evaluation.json.
 
         Args:
             data_dir, path: where the data folder, or the user's own file, is now.
-            annealing: chains, steps and seed, for the likelihood of an RBM or a belief net.
+            chains, steps, seed: of annealing, for the likelihood of an RBM or a belief net.
         """
         config = self._config.moved({"data_dir": data_dir, "dataset.path": path})
-        settings, data = Annealing(**annealing), build_data(config, self.spec).to(self._device)
+        settings, data = (
+            Annealing(chains, steps, seed),
+            build_data(config, self.spec).to(self._device),
+        )
         metrics: dict[str, Any] = Report(self.model, data).metrics
         if isinstance(self.model, RBM | BeliefNet):
             metrics |= likelihoods(self.model, data, settings)

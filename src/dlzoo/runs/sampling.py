@@ -2,12 +2,17 @@
 
 import inspect
 from collections.abc import Callable
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from dlzoo.data.columns import TableSpec
+from dlzoo.data.readers.rows import read_rows
 from dlzoo.data.spec import Spec
 from dlzoo.data.tokens import TextSpec
 from dlzoo.errors import DlzooError, unknown
@@ -37,6 +42,8 @@ def sample(model: nn.Module, spec: Spec, seed: int = 0, **how: Any) -> Any:
     for key, value in how.items():
         if key not in offered:
             raise DlzooError(f"This run's samples take {', '.join(offered)} and seed, not {key}.")
+        if key in LEAST and not isinstance(value, Real if key == "temperature" else Integral):
+            raise DlzooError(f"{key} should be a whole number, not {value!r}.")
         if key in LEAST and not value >= LEAST[key]:
             raise DlzooError(f"{key} should be {LEAST[key]} or more, not {value}.")
     with seeded("sample", seed, device=next(model.parameters()).device):
@@ -115,6 +122,10 @@ def _independent_draws(rbm: RBM, spec: Spec, count: int) -> Tensor:
 def _prepared_with_gaps(given: Any, spec: Spec) -> Tensor:
     if spec.units == "softmax":
         raise DlzooError("Word counts depend on their total, so they can't be filled in.")
+    if isinstance(spec, TableSpec) and (spec.named or spec.gappy):
+        raise DlzooError("Filling in is for runs on images or whole arrays, not on tables.")
+    if isinstance(given, str | PathLike):
+        given = np.concatenate([*read_rows(Path(given), spec.inputs, gaps=True)])
     values = np.ma.filled(np.ma.asanyarray(given).astype(np.float32), np.nan)
     gaps = torch.from_numpy(np.isnan(values))
     if not gaps.any():

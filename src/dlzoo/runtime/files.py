@@ -4,18 +4,25 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from dlzoo.errors import DlzooError
 
 
-def read_text(path: Path) -> str:
+@contextmanager
+def reading_text(path: Path) -> Iterator[TextIO]:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except UnicodeDecodeError:
         raise DlzooError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise DlzooError(f"Can't read {path}: {error.strerror}. Check the path.") from None
+
+
+def read_text(path: Path) -> str:
+    with reading_text(path) as file:
+        return file.read()
 
 
 @contextmanager

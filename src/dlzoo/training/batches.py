@@ -17,6 +17,7 @@ from dlzoo.training.stage import Stage
 
 SPAN_VALUES = 1_000_000  # inputs gathered at once: enough to spread the cost, and still in cache
 SPAN_STEPS = 64
+MOST_REUSED = 250_000_000  # bytes
 
 
 class Batches:
@@ -38,6 +39,9 @@ class Batches:
         self.redrawn = data.spec.binarisation == "sampled"
         # Frozen layers give the same output every epoch, unless their input is distorted.
         reusable = stage.transform is not None and not (augment.active or self.redrawn)
+        if reusable:  # the trained layer's first weight has a row for each of its inputs
+            width = len(next(stage.trained.parameters()))
+            reusable = stage.examples * width * stage.dtype.itemsize <= MOST_REUSED
         self.transformed = over_rows(self._inputs, self.train.x) if reusable else None
 
     def order(self, epoch: int) -> tuple[Tensor, ...]:

@@ -24,6 +24,7 @@ from dlzoo.training.stage import Stage
 
 DIVERGED = 1000  # times the stage's first loss, or times 1 if that was smaller
 TRAINING_ROWS_SCORED = 1000
+VALIDATION_ROWS_SCORED = 20_000  # after each epoch; the final report scores them all
 
 
 class Observer:
@@ -58,10 +59,19 @@ class Training:
     """
 
     def __init__(
-        self, model: nn.Module, stages: list[Stage], data: Data, augment: Augment, seed: int
+        self,
+        model: nn.Module,
+        stages: list[Stage],
+        data: Data,
+        augment: Augment,
+        seed: int,
+        scored: bool = True,
     ) -> None:
+        """Without `scored`, the history has only losses, which is quicker for a tiny model."""
+        self.scored = scored
         self.model, self.data, self.augment, self.seed = model, data, augment, seed
         self.stages, self.sample = stages, data.train.sample(TRAINING_ROWS_SCORED)
+        self.val = data.val if data.spec.stepwise else data.val.sample(VALIDATION_ROWS_SCORED)
         for stage in stages:
             rehearse(stage)
         self.remaining = [Optimization(stage) for stage in stages]
@@ -144,32 +154,37 @@ class Training:
         at.epoch_losses += losses
 
     def _end_epoch(self, stage: Stage, optimization: Optimization) -> dict[str, Any]:
-        at, data = self.position, self.data
+        at = self.position
         stage.rule.end_epoch()
-        with seeded(self.seed, "validation", device=data.train.x.device):
-            scores = score(stage.scored, data.spec, data.val, "val")
-            scores |= score(stage.scored, data.spec, self.sample, "train")
-            scores |= self._health(stage) | stage.rule.rates()
+        scores = self._scores(stage) if self.scored else {}
         if not (self.is_finite() and all(map(math.isfinite, scores.values()))):
             raise self._diverged(stage, "the weights or the outputs are no longer finite")
         row = {
             "stage": stage.name,
             "epoch": at.step // stage.steps_per_epoch,
             **scores,
-            "loss": sum(at.epoch_losses) / len(at.epoch_losses),
+            "loss": (loss := sum(at.epoch_losses) / len(at.epoch_losses)),
             "lr": optimization.lr,
             **_gradient_sizes(stage),
         }
         self.history.append(row)
         at.epoch_losses = []
 
-        chief = next(iter(scores.values()))
+        chief = next(iter(scores.values()), loss)
+        chief = scores.get("val/nll", chief) if stage.settings.watch == "nll" else chief
         optimization.end_epoch(chief)
         at.epochs_since_best += 1
         if stage.settings.patience and chief < at.best_score:
             at.best_score, at.epochs_since_best = chief, 0
             at.best_weights = copy.deepcopy(stage.trained.state_dict())
         return row
+
+    def _scores(self, stage: Stage) -> dict[str, float]:
+        data = self.data
+        with seeded(self.seed, "validation", device=data.train.x.device):
+            scores = score(stage.scored, data.spec, self.val, "val")
+            scores |= score(stage.scored, data.spec, self.sample, "train")
+            return scores | self._health(stage) | stage.rule.rates()
 
     @torch.no_grad()
     def _health(self, stage: Stage) -> dict[str, float]:

@@ -17,6 +17,7 @@ from dlzoo.training.stage import Stage
 DECAYS = {  # from the share of the decay that has passed to the share of the rate that is left
     "constant": lambda passed: 1.0,
     "linear": lambda passed: 1 - passed,
+    "trapezoid": lambda passed: min(1, 5 * (1 - passed)),
     "cosine": lambda passed: (1 + math.cos(math.pi * passed)) / 2,
 }
 FUSED = (torch.optim.SGD, torch.optim.Adam, torch.optim.AdamW)

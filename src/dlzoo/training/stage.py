@@ -48,12 +48,14 @@ class Stage:
 
     @property
     def steps_per_epoch(self) -> int:
-        return math.ceil(self.examples / self.settings.batch_size)
+        return math.ceil(self.examples / int(self.settings.batch_size))
 
     @property
     def epochs(self) -> int:
         if self.settings.epochs == "auto":  # small data sets need more passes for as many updates
-            return min(max(round(2000 / self.steps_per_epoch), self.fewest_auto_epochs), 200)
+            updates = self.settings.updates
+            enough = min(round(updates / self.steps_per_epoch), updates // 10)
+            return max(enough, self.fewest_auto_epochs)
         return self.settings.epochs
 
     @property

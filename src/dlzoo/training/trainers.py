@@ -1,5 +1,6 @@
 """The stages that each trainer stands for."""
 
+import logging
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -29,6 +30,8 @@ from dlzoo.rules.up_down import LabelledContrastive, UpDown
 from dlzoo.runtime.device import choose_dtype
 from dlzoo.training.stage import Stage
 
+log = logging.getLogger(__name__)
+
 
 def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) -> list[Stage]:
     """The stages to run, in order. Those with no epochs are left out."""
@@ -37,18 +40,16 @@ def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) 
         name: str, key: str, settings: schema.StageSettings, trained: nn.Module, **rest: Any
     ) -> Stage:
         if settings.patience and not len(data.val):
-            raise DlzooError(
-                f"{key}.patience needs validation data, but dataset.val_size=0. "
-                f"Hold some out, or set {key}.patience=null."
-            )
-        if min(settings.batch_size, len(data.train)) < 3 and getattr(
+            log.info(f"With no validation data, {key}.patience is off and the last epoch is kept.")
+            settings = settings.model_copy(update={"patience": None})
+        if min(int(settings.batch_size), len(data.train)) < 3 and getattr(
             trained, "needs_batches", False
         ):
             raise DlzooError(
                 f"Batch norm on 1x1 maps needs {key}.batch_size of 3 or more. "
                 "Raise that, pool less, or set model.batch_norm=false."
             )
-        work = settings.batch_size * sum(p.numel() for p in trained.parameters())
+        work = int(settings.batch_size) * sum(p.numel() for p in trained.parameters())
         dtype = choose_dtype(precision, data.train.x.device, work)
         rule = _rule(model, trained, settings, dtype, data)
         lr, rest["lr_key"] = _learning_rate(trained, settings)

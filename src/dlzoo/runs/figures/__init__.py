@@ -88,15 +88,17 @@ def _of_reconstructor(model: Reconstructor, report: Report) -> Figures:
 
 
 def _of_predictor(report: Report) -> Figures:
-    model, spec, split = report.model, report.data.spec, report.data.shown
+    model, spec, split = report.model, report.data.spec, report.data.shown.sample(20_000)
     if not spec.classes:
-        if spec.inputs == spec.values == 1:
+        if spec.digest and spec.values == 1:
+            yield "predictions", decisions.predicted_against_true(model, spec, split)
+        elif spec.inputs == spec.values == 1:
             yield "fit", decisions.fitted_curve(model, spec, split)
         return
     scores = over_rows(lambda x: model(spec.prepare(x)), split.x)
-    split_name = "validation" if split is report.data.val else "test"
+    split_name = "validation" if len(report.data.val) else "test"
     yield "confusion", decisions.confusion(scores, spec, split, split_name)
     if spec.is_image and split.y is not None and (scores.argmax(dim=1) != split.y).any():
         yield "mistakes", decisions.worst_mistakes(scores, spec, split, split_name)
-    if spec.shape == (2,):
+    if spec.shape == (2,) and not getattr(spec, "categories", None) and split.x.shape[1] == 2:
         yield "boundary", decisions.boundary(model, spec, split)

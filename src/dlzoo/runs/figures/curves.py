@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import LogFormatter, MaxNLocator, PercentFormatter
 
 History = list[dict[str, Any]]
 
@@ -38,6 +38,8 @@ def gradient_sizes(history: History) -> Iterator[tuple[str, Figure]]:
     axes = figure.add_subplot(title="Gradient size by layer", ylabel="root mean square")
     for row in {row["epoch"]: row for row in (rows[0], rows[len(rows) // 2], rows[-1])}.values():
         axes.semilogy([row[layer] for layer in layers], "o-", label=f"epoch {row['epoch']}")
+    axes.yaxis.set_major_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
+    axes.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
     names = [layer.removeprefix("gradient/").removesuffix(".weight") for layer in layers]
     axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
     axes.legend(frameon=False)

@@ -67,6 +67,7 @@ def boundary(model: nn.Module, spec: Spec, split: Split) -> Figure:
 
 def draw_boundary(axes: Axes, model: nn.Module, spec: Spec, split: Split) -> None:
     """The plane coloured by the predicted class, under examples coloured by their true one."""
+    split = split[~split.x.isnan().any(dim=1)]
     assert split.y is not None
     low, high = split.x.aminmax(dim=0)
     margin = 0.15 * (high - low).clamp_min(1)
@@ -101,3 +102,15 @@ def draw_fitted_curve(axes: Axes, model: nn.Module, spec: Spec, split: Split) ->
     axes.scatter(split.x.cpu(), split.y.cpu(), s=6, color="0.7")
     axes.plot(x.cpu(), over_rows(lambda x: model(spec.prepare(x)), x).cpu())
     axes.set(xlabel="x", ylabel="y")
+
+
+def predicted_against_true(model: nn.Module, spec: Spec, split: Split) -> Figure:
+    split = split.sample(2000)
+    assert split.y is not None
+    outputs = over_rows(lambda x: model(spec.prepare(x)), split.x)
+    true, predicted = (spec.in_own_units(v.double()).cpu().numpy() for v in (split.y, outputs))
+    figure = Figure((5, 5), layout="constrained")
+    axes = figure.add_subplot(title="Held-out examples", xlabel="true", ylabel="predicted")
+    axes.scatter(true, predicted, s=8, alpha=0.6, linewidths=0)
+    axes.axline((true.mean(), true.mean()), slope=1, color="0.6", linewidth=1)
+    return figure

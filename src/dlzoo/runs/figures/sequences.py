@@ -34,7 +34,7 @@ def forecast(report: Report, spec: SeriesSpec) -> Figure:
         axes.plot(times, first_step, style, color=colour, linewidth=1.2, label=label)
     if times.dtype.kind == "M":
         axes.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
-    axes.set_ylabel(spec.columns[0], parse_math=False)
+    axes.set_ylabel(spec.columns[0])
     title = f"MAE over the whole split and all {spec.values} steps" if spec.values != 1 else None
     figure.legend(loc="outside lower center", ncols=3, frameon=False, title=title)
     return figure

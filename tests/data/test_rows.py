@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 
 from dlzoo import DlzooError
-from dlzoo.data.arrays import read_rows, write_rows
+from dlzoo.data.readers import rows as reader
+from dlzoo.runs.writers import numbered, write_csv, write_npy
+
+
+def read_rows(path):
+    return np.concatenate([*reader.read_rows(path, inputs=3)])
 
 
 @pytest.mark.parametrize(
@@ -25,9 +30,11 @@ def test_csv_as_people_save_it(tmp_path, text):
     [
         ("1,2\n3,oops\n", "line 2"),
         ("1,\n3,4\n", "line 1"),
-        ("1,2\n3,4,5\n", "line 2 has 3 cells"),
+        ("1,2\n3,4,5\n", "line 2 has more cells"),
         ("1,234;5\n", "decimals or thousands"),
         ("a,b\n", "no rows"),
+        ("1 2 3\n4 5 6\n", "line 1"),
+        ("a,b\n1,2\nx,y\n3,4\n5,6\n", "line 3"),
         ("0,1\n0.1,0.9\n", "may be an example or the columns' numbers"),
         ('x\n0.5\n""\n1.5\n', "line 3"),
         ("a,b\nNA,NA\n1,2\n", "line 2"),
@@ -40,12 +47,17 @@ def test_a_doubtful_csv_is_refused_by_place(tmp_path, text, message):
 
 
 @pytest.mark.parametrize("name", ["x.csv", "x.npy"])
-def test_written_rows_read_back_exactly(tmp_path, name):
-    rows = np.random.default_rng(0).normal(size=(5, 3)).astype(np.float32)
-    write_rows(tmp_path / name, rows, "code")
+def test_rows_written_in_blocks_read_back_exactly(tmp_path, name, monkeypatch):
+    monkeypatch.setattr(reader, "VALUES_AT_ONCE", 20)
+    rows = np.random.default_rng(0).normal(size=(1005, 3)).astype(np.float32)
+    blocks = np.split(rows, [5, 50])
+    if name == "x.npy":
+        assert write_npy(tmp_path / name, blocks) == 1005
+    else:
+        assert write_csv(tmp_path / name, (numbered("code", block) for block in blocks)) == 1005
     np.testing.assert_array_equal(read_rows(tmp_path / name), rows)
 
 
 def test_a_label_cannot_become_a_formula(tmp_path):
-    write_rows(tmp_path / "x.csv", np.array(["=1+1", "Coat"]), "prediction")
-    assert (tmp_path / "x.csv").read_text() == "prediction\n'=1+1\nCoat\n"
+    write_csv(tmp_path / "x.csv", [{"@id": np.array(["=1+1", "Coat", "-2+3", "+1", "-"])}])
+    assert (tmp_path / "x.csv").read_text().split() == ["'@id", "'=1+1", "Coat", "'-2+3", "+1", "-"]

@@ -24,14 +24,18 @@ def looks_like_number(cells: pd.Series) -> pd.Series:
     return _bare(cells).str.fullmatch(r"[-+]?[\d.,]+([eE][-+]?\d+)?", na=False)
 
 
-def read_numbers(cells: np.ndarray, decimal: str | None, among_semicolons: bool) -> np.ndarray:
+def read_numbers(cells: np.ndarray, decimal: str | None, separator: str) -> np.ndarray:
     """Float64, with NaN for the missing. Unless `decimal` names the notation, the cells tell it.
 
-    A point is taken for the decimal mark without doubt, except among semicolons.
+    A point is taken for the decimal mark without doubt, except where the file's `separator` is one
+    that goes with decimal commas.
     """
-    if decimal != "comma" and not among_semicolons:
+    doubt_points = separator == ";" or (separator == "\t" and _has_hundreds(cells))
+    if decimal != "comma" and not doubt_points:
         with suppress(ValueError):  # most files need nothing more
-            if np.isfinite(plain := cells.astype(float)).all():
+            if not np.isinf(
+                plain := np.where(np.isin(cells, ["", "NA"]), "nan", cells).astype(float)
+            ).any():
                 return plain
     codes, distinct = pd.factorize(cells)
     text = _bare(pd.Series(distinct, dtype=str))
@@ -46,12 +50,15 @@ def read_numbers(cells: np.ndarray, decimal: str | None, among_semicolons: bool)
     for other in others:
         if other.count() == values.count():
             refuse_any(
-                (other != values)
-                & text.str.contains("[.,]" if among_semicolons else ",", na=False),
+                (other != values) & text.str.contains("[.,]" if doubt_points else ",", na=False),
                 "has a mark for either decimals or thousands. Save the numbers without marks "
                 "between thousands, or train with dataset.decimal=point or dataset.decimal=comma.",
             )
     return values.to_numpy()[codes]
+
+
+def _has_hundreds(cells: np.ndarray) -> bool:
+    return bool(((np.char.str_len(cells) == 3) & np.char.isdigit(cells)).any())
 
 
 def _read_as(text: pd.Series, pattern: str, decimal: str, thousands: str) -> pd.Series:
@@ -63,5 +70,8 @@ def _read_as(text: pd.Series, pattern: str, decimal: str, thousands: str) -> pd.
 def _bare(cells: pd.Series) -> pd.Series:
     """Without spaces, currency or per cent signs, and NaN for the missing. (5) is -5."""
     text = cells.where(~cells.str.lower().isin(MISSING)).str.replace("−", "-")
-    text = text.str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)
+    text = text.str.replace("[\u00a0\u202f'’]", " ", regex=True)
+    text = text.str.replace(" *[$€£¥%] *", "", regex=True)
+    for _ in range(2):  # each pass closes every other gap between thousands
+        text = text.str.replace(r"(\d) (\d{3})", r"\1\2", regex=True)
     return text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)

@@ -1,0 +1,10 @@
+# Your own folder of images, with a folder for each class or without labels.
+_target_: dlzoo.data.images
+has: [images, sequences, targets, classes]
+path: null
+side: auto  # pixels; auto keeps a size of up to 64 that all share, and otherwise takes 32
+colour: auto  # or true, false
+val_size: 0.15  # of the images that are not in the test split
+test_size: 0.2
+seed: 0  # of the split
+binarize: none  # or threshold, sampled

@@ -1,0 +1,13 @@
+# Your own table: CSV, TSV, xlsx or Parquet.
+_target_: dlzoo.data.table
+has: [targets, classes]
+path: null
+target: null  # the column to predict, if any
+task: auto  # or classification, regression
+ignore: []  # columns to leave out
+keep: []  # columns to carry through to predictions and codes, such as ids
+categorical: []  # columns to read as categories, whatever they look like
+decimal: null  # point or comma, if the numbers can be read in two ways
+val_size: 0.15  # of the rows that are not in the test split
+test_size: 0.2
+seed: 0  # of the split

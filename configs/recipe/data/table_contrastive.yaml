@@ -1,0 +1,3 @@
+# @package _global_
+trainer:
+  batch_size: auto

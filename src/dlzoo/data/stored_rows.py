@@ -1,0 +1,40 @@
+"""Examples that stay where they are until a batch needs them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dlzoo.runtime.random import CPU
+
+
+@dataclass(frozen=True)
+class StoredRows:
+    """Some `rows` of a memory-mapped array or a sparse matrix. Indexing them gives a tensor."""
+
+    source: Any
+    rows: np.ndarray
+    device: torch.device = CPU
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: slice | Tensor) -> Tensor:
+        chosen = self.source[self.rows[which if isinstance(which, slice) else which.cpu().numpy()]]
+        return as_tensor(chosen.toarray() if hasattr(chosen, "toarray") else chosen).to(self.device)
+
+    def index_select(self, dim: int, index: Tensor) -> Tensor:
+        return self[index]
+
+    def to(self, device: torch.device) -> "StoredRows":
+        return replace(self, device=device)
+
+
+def as_tensor(array: np.ndarray) -> Tensor:
+    """Bytes stay bytes, and only 64-bit numbers take 64 bits."""
+    wide = np.float64 if array.dtype.itemsize > 4 else np.float32
+    return torch.from_numpy(
+        np.require(array, "u1" if array.dtype == "u1" else wide, ["C", "W", "E"])
+    )

@@ -1,0 +1,98 @@
+"""A feed-forward run as an ONNX graph, with its preprocessing."""
+
+import copy
+import json
+import logging
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from dlzoo.data.columns import TableSpec
+from dlzoo.data.own_images import PictureSpec
+from dlzoo.data.spec import Spec
+from dlzoo.errors import DlzooError
+from dlzoo.models.layer import Reconstructor
+from dlzoo.models.recurrent import Recurrent
+from dlzoo.runs.run import Run
+from dlzoo.runtime.files import write_bytes
+from dlzoo.runtime.random import seeded
+
+
+class _Whole(nn.Module):
+    """From images of 0 to 1, or values in their own units, to what the run's methods give."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.model, self.spec = copy.deepcopy(run.model).cpu(), run.spec
+        self.output = "scores" if run.spec.classes else "values"
+        if isinstance(run.model, Reconstructor):
+            self.output = "code"
+        elif "predict_proba" in run.abilities:
+            self.output = "probabilities"
+
+    def forward(self, x: Tensor) -> Tensor:
+        spec = self.spec
+        x = spec.prepare(x - _origins(spec) if isinstance(spec, TableSpec) else x * spec.white)
+        if isinstance(self.model, Reconstructor):
+            return self.model.encode(x)
+        if self.output == "probabilities":
+            return spec.probabilities(self.model(x))
+        return spec.in_own_units(self.model(x))
+
+
+def export(run: Run, path: Path) -> None:
+    """The file is written only once onnxruntime has given the same answers as torch."""
+    if isinstance(run.model, Recurrent) or type(run.spec) not in (Spec, TableSpec, PictureSpec):
+        raise DlzooError("Only feed-forward networks on images, arrays or tables export to ONNX.")
+    if not all(map(find_spec, ("onnx", "onnxscript", "onnxruntime"))):
+        raise DlzooError('Exporting needs more libraries. Install them: pip install "dlzoo[onnx]"')
+    import onnxruntime
+
+    whole, examples = _Whole(run).eval(), _examples(run.spec)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(), torch.enable_grad():  # or layers would take oneDNN's kernels
+        warnings.simplefilter("ignore")
+        program = torch.onnx.export(
+            whole,
+            (examples[:3],),
+            input_names=["x"],
+            output_names=[whole.output],
+            dynamic_shapes=({0: "batch"},),
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    for key in ("classes", "columns", "categories"):
+        if value := getattr(run.spec, key, None):
+            program.model.metadata_props[key] = json.dumps(value, ensure_ascii=False)
+    _drop_source_paths(graph := program.model_proto)
+    content = graph.SerializeToString()
+    [theirs] = onnxruntime.InferenceSession(content).run(None, {"x": examples.numpy()})
+    ours = whole(examples).detach().numpy()
+    if not np.allclose(theirs, ours, rtol=1e-3, atol=1e-3 * abs(ours).max()):
+        raise DlzooError("onnxruntime gives other answers than torch for this run, so no export.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_bytes(path, content)
+
+
+def _drop_source_paths(graph: Any) -> None:
+    """Torch notes a stack trace at each node, which would tell of the user's folders."""
+    for node in graph.graph.node:
+        del node.metadata_props[:]
+
+
+def _origins(spec: TableSpec) -> Tensor:
+    origins = dict(zip(spec.numeric, spec.origins, strict=True))
+    return torch.tensor([origins.get(place, 0.0) for place in range(len(spec.columns))])
+
+
+@seeded("export")
+def _examples(spec: Spec) -> Tensor:
+    if isinstance(spec, TableSpec):
+        return spec.restore(torch.rand(8, *spec.shape)).float()
+    return torch.rand(8, *spec.shape)

@@ -1,0 +1,147 @@
+"""Deep belief nets and the deep autoencoder, with the defaults of `dataset=arrays`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
+from sklearn.utils import Tags, check_array
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+from torch import Tensor
+
+from dlzoo.data.own_arrays import as_data
+from dlzoo.data.targets import Task
+from dlzoo.evaluation.inference import over_rows
+from dlzoo.runs.building import build_training
+from dlzoo.sklearn.shared import Printer, configured, seed_of
+
+Auto = Literal["auto"]
+FEWEST_TO_VALIDATE = 40  # examples; with fewer, all are trained on
+CHECKS = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
+
+
+class _Stack(BaseEstimator):
+    """Pretrained as RBMs, then fine-tuned. Inputs are standardised, and may have NaN.
+
+    Args:
+        hidden_layer_sizes, pretrain_epochs, epochs, batch_size, learning_rate: `auto` suits them
+            to the data. The last three are those of fine-tuning.
+        validation_fraction: held out to choose the epoch that is kept; 0 keeps the last.
+        device: for training. The fitted estimator runs on the CPU.
+
+    Attributes:
+        model_, spec_, history_: as a run's `model`, `spec` and `history`.
+    """
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] | Auto = "auto",
+        *,
+        pretrain_epochs: int | Auto = "auto",
+        epochs: int | Auto = "auto",
+        batch_size: int | Auto = "auto",
+        learning_rate: float | Auto = "auto",
+        validation_fraction: float = 0.15,
+        device: str = "auto",
+        verbose: int = 0,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.hidden_layer_sizes, self.pretrain_epochs = hidden_layer_sizes, pretrain_epochs
+        self.epochs, self.batch_size, self.learning_rate = epochs, batch_size, learning_rate
+        self.validation_fraction, self.device = validation_fraction, device
+        self.verbose, self.random_state = verbose, random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _fit(self, model: str, X: np.ndarray, y: np.ndarray | None, task: Task) -> None:
+        seed = seed_of(self.random_state)
+        held = self.validation_fraction if len(X) >= FEWEST_TO_VALIDATE else 0
+        given: dict[str, Any] = {
+            "model.hidden": self.hidden_layer_sizes,
+            "trainer.pretrain.epochs": self.pretrain_epochs,
+            "trainer.finetune.epochs": self.epochs,
+            "trainer.finetune.batch_size": self.batch_size,
+            "trainer.finetune.lr": self.learning_rate,
+            "dataset.val_size": held,
+        }
+        changes = {key: value for key, value in given.items() if str(value) != "auto"}
+        changes |= {} if held else {"trainer.finetune.patience": None}
+        config = configured(model, changes | {"seed": seed, "device": self.device})
+        training = build_training(config, as_data(X, y, task, held, test_size=0, seed=seed))
+        training.run(Printer(self))
+        # In float64, so that an answer does not depend on which rows it is computed with.
+        self.model_: Any = training.model.to("cpu", torch.float64)
+        self.spec_, self.history_ = training.data.spec, training.history
+
+    def _apply(self, function: Callable[[Tensor], Tensor], X: Any) -> Tensor:
+        check_is_fitted(self)
+        stored = self.spec_.store(validate_data(self, X, reset=False, **CHECKS))
+        return over_rows(lambda x: function(self.spec_.prepare(x, torch.float64)), stored)
+
+
+class DBNClassifier(ClassifierMixin, _Stack):
+    __doc__ = f"A deep belief net that classifies.\n\n    {_Stack.__doc__}"
+
+    def fit(self, X: Any, y: Any) -> "DBNClassifier":
+        X, y = validate_data(self, X, y, **CHECKS)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        self._fit("dbn", X, labels, "classification")
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._apply(lambda x: self.model_(x).softmax(dim=1), X).numpy()
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+
+class DBNRegressor(RegressorMixin, _Stack):
+    __doc__ = f"A deep belief net that predicts one value or several.\n\n    {_Stack.__doc__}"
+
+    def fit(self, X: Any, y: Any) -> "DBNRegressor":
+        X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, **CHECKS)
+        self._target_shape = y.shape[1:]
+        self._fit("dbn", X, y, "regression")
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        values = self._apply(lambda x: self.spec_.in_own_units(self.model_(x)), X)
+        return values.numpy().reshape(-1, *self._target_shape)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class DeepAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stack):
+    __doc__ = f"The 2006 autoencoder, whose last layer size is its code's.\n\n    {_Stack.__doc__}"
+
+    def fit(self, X: Any, y: Any = None) -> "DeepAutoencoder":
+        self._fit("autoencoder", validate_data(self, X, **CHECKS), None, "auto")
+        self._n_features_out = self.model_.code_size
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        return self._apply(lambda x: self.model_.encode(x), X).numpy()
+
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        """The examples that codes stand for, in their own units."""
+        check_is_fitted(self)
+        codes = torch.tensor(check_array(X, dtype=np.float64))
+        if codes.shape[1] != self._n_features_out:
+            raise ValueError(f"Codes have {self._n_features_out} values, not {codes.shape[1]}.")
+        return self.spec_.as_returned(over_rows(self.model_.decode, codes))

@@ -1,0 +1,149 @@
+"""scikit-learn's BernoulliRBM, trained by dlzoo."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+from torch import Tensor
+
+from dlzoo.data.spec import Spec
+from dlzoo.data.splits import Data, Split
+from dlzoo.data.stored_rows import StoredRows, as_tensor
+from dlzoo.evaluation.health import pseudo_likelihood
+from dlzoo.evaluation.inference import over_rows
+from dlzoo.models.rbm import RBM
+from dlzoo.rules.contrastive import ContrastiveDivergence
+from dlzoo.runs.building import build_training
+from dlzoo.runtime.random import bernoulli, seeded
+from dlzoo.sklearn.shared import Printer, configured, seed_of
+from dlzoo.training.loop import Training
+
+FLOATS = (np.float64, np.float32)
+
+
+class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A binary RBM trained by persistent contrastive divergence, for values from 0 to 1.
+
+    It has the parameters, attributes and methods of `sklearn.neural_network.BernoulliRBM`. Unlike
+    that, `fit` shuffles the examples, and lowers the rate to 0 over the last fifth of its updates.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 256,
+        *,
+        learning_rate: float = 0.1,
+        batch_size: int = 10,
+        n_iter: int = 10,
+        verbose: int = 0,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.n_components, self.learning_rate = n_components, learning_rate
+        self.batch_size, self.n_iter = batch_size, n_iter
+        self.verbose, self.random_state = verbose, random_state
+
+    def fit(self, X: Any, y: Any = None) -> "BernoulliRBM":
+        X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS)
+        self.random_state_ = np.random.RandomState(seed_of(self.random_state))
+        training = self._training(X, self.batch_size, self.n_iter, "trapezoid")
+        training.run(Printer(self))
+        return self._keep(training, X.dtype)
+
+    def partial_fit(self, X: Any, y: Any = None) -> "BernoulliRBM":
+        """One update, with all of X as its batch."""
+        first = not hasattr(self, "components_")
+        X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS, reset=first)
+        if not hasattr(self, "random_state_"):
+            self.random_state_ = np.random.RandomState(seed_of(self.random_state))
+        training = self._training(X, X.shape[0], 1, "constant")
+        if not first:
+            training.model.load_state_dict(self._rbm().state_dict())
+        with seeded(self.random_state_.randint(2**31)), torch.no_grad():
+            [stage], [optimization] = training.stages, training.remaining
+            assert isinstance(stage.rule, ContrastiveDivergence)
+            if hasattr(self, "h_samples_"):  # as many chains as examples, each going on
+                h = np.resize(self.h_samples_, (X.shape[0], self.n_components))
+                rbm, device = self._rbm(), training.data.train.x.device
+                v = rbm.visible.sample(rbm.visible_drive(torch.tensor(h, dtype=rbm.weight.dtype)))
+                stage.rule.working.refreshed()
+                stage.rule.sampler.init(v.to(device, stage.dtype))
+            optimization.update(training.data.train.x[:].to(stage.dtype), None, step=0)
+        return self._keep(training, X.dtype)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """(examples, components) probabilities that the hidden units are on."""
+        return self._apply(RBM.encode, X)
+
+    def gibbs(self, v: Any) -> np.ndarray:
+        """The visible states after one Gibbs step."""
+
+        def step(rbm: RBM, v: Tensor) -> Tensor:
+            return rbm.visible.sample(rbm.visible_drive(rbm.hidden.sample(rbm.hidden_drive(v)))) > 0
+
+        check_is_fitted(self)
+        if not hasattr(self, "random_state_"):
+            self.random_state_ = np.random.RandomState(seed_of(self.random_state))
+        with seeded(self.random_state_.randint(2**31)):
+            return self._apply(step, np.atleast_2d(v) if np.ndim(v) == 1 else v).reshape(
+                np.shape(v)
+            )
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Each example's pseudo-likelihood in nats, estimated from a few features at random."""
+        with seeded(seed_of(self.random_state)):
+            return self._apply(pseudo_likelihood, X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+    def _training(self, X: Any, batch_size: int, epochs: int, schedule: str) -> Training:
+        plain = {"momentum": 0, "initial_momentum_epochs": 0, "weight_decay": 0, "persistent": True}
+        given = {"batch_size": batch_size, "epochs": epochs, "lr": self.learning_rate}
+        config = configured(
+            "rbm",
+            {f"trainer.{key}": v for key, v in (plain | given | {"schedule": schedule}).items()}
+            | {"model.hidden": self.n_components, "seed": self.random_state_.randint(2**31)},
+        )
+        x: Any = as_tensor(X) if isinstance(X, np.ndarray) else StoredRows(X, np.arange(X.shape[0]))
+        nothing = Split(x[:0])
+        data = Data(Spec(X.shape[1:], "binary"), Split(x), nothing, nothing)
+        return build_training(config, data, scored=bool(self.verbose))
+
+    def _keep(self, training: Training, dtype: np.dtype) -> "BernoulliRBM":
+        weight, a, b = (p.detach().cpu().numpy().astype(dtype) for p in training.model.parameters())
+        self.components_, self.intercept_visible_, self.intercept_hidden_ = weight.T, a, b
+        self.h_samples_ = np.zeros((self.batch_size, self.n_components), dtype)
+        for stage in training.stages:
+            with seeded(self.random_state_.randint(2**31)):
+                h = bernoulli(stage.rule.state_dict()["hidden_drive"].cpu().float().sigmoid())
+            self.h_samples_ = np.resize(h.numpy().astype(dtype), self.h_samples_.shape)
+        return self
+
+    def _rbm(self, dtype: Any = None) -> RBM:
+        """Over the attributes' own memory, since callers may set those."""
+        with torch.device("meta"):
+            rbm = RBM(*self.components_.shape[::-1])
+        arrays = self.components_.T, self.intercept_visible_, self.intercept_hidden_
+        tensors = (
+            torch.from_numpy(np.require(a, dtype or self.components_.dtype, "W")) for a in arrays
+        )
+        rbm.load_state_dict(dict(zip(rbm.state_dict(), tensors, strict=True)), assign=True)
+        return rbm
+
+    def _apply(self, function: Callable[[RBM, Tensor], Tensor], X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS, reset=False)
+        rows: Any = StoredRows(X, np.arange(X.shape[0]))
+        return over_rows(partial(function, self._rbm(X.dtype)), rows).numpy()
