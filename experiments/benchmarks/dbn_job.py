@@ -8,16 +8,13 @@ saves checkpoints, logs and draws; the plain one only trains and tests.
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import plain
 import torch
-from timing import announce, load, print_header, print_row
+from timing import announce, command, load, print_header, print_row
 from torch import nn
 
 from dlzoo.config.compose import compose
@@ -43,14 +40,9 @@ def plain_job(seed, folder):
 
 
 def measure(name, seed, arguments, folder):
-    began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    if status:
-        sys.exit(f"{name} failed")
+    seconds, peak = command(".", sys.executable, *arguments)
     error = json.loads((folder / "metrics.json").read_text())["test/error"]
-    print_row(name, seed, f"{seconds:.1f}", f"{usage.ru_maxrss / 2**20:.2f}", f"{error:.2%}")
+    print_row(name, seed, f"{seconds:.1f}", f"{peak / 2**30:.2f}", f"{error:.2%}")
 
 
 def main():

@@ -10,19 +10,16 @@ side runs in a process of its own, since dlzoo also changes how glibc keeps free
 
 import argparse
 import multiprocessing
-import os
 import random
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from time import perf_counter
 
 import torch
 import torch.nn.functional as F
-from timing import announce, dlzoo_epochs, print_header, print_row, race, timed
+from timing import announce, command, dlzoo_epochs, print_header, print_row, race, timed
 from torch import nn
 
 from dlzoo.data.sequences import FrameSpec
@@ -151,13 +148,10 @@ def memory():
                 f"trainer.epochs=1 dataset.window={window} "
                 f"trainer.batch_size={batch} model.embedding=16"
             )
-            command = [sys.executable, "-m", "dlzoo.train", *settings.split()]
-            began = perf_counter()
-            child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(child.pid, 0)
-            assert status == 0
-        peak, seconds = f"{usage.ru_maxrss * 1024 / 1e9:.2f} GB", f"{perf_counter() - began:.0f}"
-        print_row(f"{megabytes} MB", hidden, batch, window, peak, seconds)
+            seconds, peak = command(folder, sys.executable, "-m", "dlzoo.train", *settings.split())
+        print_row(
+            f"{megabytes} MB", hidden, batch, window, f"{peak / 1e9:.2f} GB", f"{seconds:.0f}"
+        )
 
 
 def main():
