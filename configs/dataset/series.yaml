@@ -3,6 +3,8 @@ _target_: dlzoo.data.series
 has: [sequences, targets]
 needs: [forecasts]
 path: null
+encoding: utf-8  # or cp1252, gb18030, utf-16, ...
+header: auto  # or its line, or 0 for none
 target: null  # the column to forecast; null if the file has only one column of numbers
 inputs: []  # further columns to forecast it from
 date: auto  # the column that orders the rows; null takes them as they stand

@@ -2,6 +2,8 @@
 _target_: dlzoo.data.table
 has: [targets, classes]
 path: null
+encoding: utf-8  # or cp1252, gb18030, utf-16, ...
+header: auto  # or its line, or 0 for none
 target: null  # the column to predict, if any
 task: auto  # or classification, regression
 ignore: []  # columns to leave out

@@ -2,7 +2,8 @@
 _target_: dlzoo.data.text
 has: [sequences, targets]
 needs: [memory]
-path: null  # UTF-8
+path: null
+encoding: utf-8  # or cp1252, gb18030, utf-16, ...
 tokens: characters  # or words
 words: 10000  # the largest vocabulary of words; the rest become <unk>
 window: 64  # steps through which gradients flow

@@ -1,12 +1,12 @@
 # @package _global_
 trainer:
-  epochs: 40
+  epochs: 50
   gibbs_steps: 10
   persistent: true
   centred: true
   optimizer:
     _target_: torch.optim.AdamW
-  lr: 0.01
+  lr: 0.007
   momentum: 0  # with it, the weights and the lagging chains oscillate
   initial_momentum_epochs: 0
-  weight_decay: 0.01
+  weight_decay: 0.02

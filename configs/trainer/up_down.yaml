@@ -5,3 +5,4 @@ finetune:
   gibbs_steps: 3  # in the top RBM
   initial_momentum_epochs: 0
   lr: 0.02
+  discriminative: 0  # weight of log p(label | features) beside the top RBM's likelihood

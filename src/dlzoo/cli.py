@@ -43,8 +43,10 @@ def apply_to_file(command: str, description: str | None, argv: Sequence[str] | N
     arguments = make_parser(command, description).parse_intermixed_args(argv)
 
     from dlzoo.config.overrides import read_options
+    from dlzoo.config.schema import encoding_named
 
-    options = read_options(arguments.settings, ["run", "input", "output"], ["device"])
+    options = read_options(arguments.settings, ["run", "input", "output"], ["device", "encoding"])
+    encoding = encoding_named(options.get("encoding", "utf-8"))
     source, target = Path(options["input"]), new_file(options["output"], [".npy", ".csv"])
     if not source.exists():
         raise DlzooError(f"input={source} does not exist.")
@@ -52,7 +54,7 @@ def apply_to_file(command: str, description: str | None, argv: Sequence[str] | N
 
     from dlzoo.runs.exports import write_answers
 
-    write_answers(run, command, source, target)
+    write_answers(run, command, source, target, encoding)
 
 
 def new_file(output: str, suffixes: list[str]) -> Path:

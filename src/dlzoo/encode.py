@@ -1,6 +1,6 @@
 """Write a run's code for each row of a file.
 
-dlzoo encode run=RUN input=FILE output=FILE [device=auto]
+dlzoo encode run=RUN input=FILE output=FILE [device=auto] [encoding=utf-8]
 
 Both files are .npy or .csv, with one example to a row.
 """

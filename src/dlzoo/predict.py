@@ -1,6 +1,6 @@
 """Write a run's prediction for each row of a file.
 
-dlzoo predict run=RUN input=FILE output=FILE [device=auto]
+dlzoo predict run=RUN input=FILE output=FILE [device=auto] [encoding=utf-8]
 
 The input is of the kind that the run was trained on: a table, an array, a folder of images, a
 series to forecast from, or lines of text. The output is a .csv or an .npy. An autoencoder or an

@@ -90,7 +90,7 @@ def test_every_recipe_for_a_data_set_is_valid(name):
         ("precision=half", "precision should be 'auto', 'float32' or 'bfloat16'"),
         ("dbn", "Write KEY=VALUE"),
         ("model=rbm trainer=backprop", "Use trainer=contrastive"),
-        ("model=lenet5 dataset=xor", "needs images.*\n.*works on: digits, fashion_mnist, mnist"),
+        ("model=lenet5 dataset=xor", "needs images.*\n.*works on: arrays, digits, fashion"),
         ("model=mlp dataset=xor augment.shift=1", "augment distorts images"),
         ("model=rbm dataset=jsb", "dataset=jsb needs memory.*\n.*\n.*works with: cnn_lstm, gru"),
         ("model=lstm dataset=text", "Add dataset.path=FILE"),

@@ -93,7 +93,7 @@ def test_folders_are_classes_and_mixed_images_get_one_shape():
 
 
 def test_train_and_test_folders_are_splits_and_not_classes():
-    for folder, count in (("train/a", 6), ("train/b", 6), ("test/a", 2), ("test/b", 1)):
+    for folder, count in (("Training/a", 6), ("Training/b", 6), ("test/A", 2), ("test/b", 1)):
         save_images(f"d/{folder}", count, colour=200 if "test" in folder else 0)
     data = read("images", "d")
     assert (data.spec.shape, data.spec.classes) == ((1, 5, 6), ["a", "b"])

@@ -107,7 +107,9 @@ def test_a_category_matches_in_any_case_and_a_new_one_sets_no_unit(frame):
         (["a", "A", None] * 20, "", ["A", "a"]),
         ([3, 5, 7] * 20, "dataset.task=regression", None),
         (np.arange(60) % 30, "", None),
-        ([0.5, 1.5] * 30, "dataset.task=classification", [0.5, 1.5]),
+        ([0.5, 1.5] * 30, "dataset.task=classification", ["0.5", "1.5"]),
+        (["NA", "EU"] * 30, "", ["EU", "NA"]),
+        (["1", "2", "3+"] * 20, "", ["1", "2", "3+"]),
     ],
 )
 def test_the_target_is_labels_as_spelt_or_values(frame, target, settings, classes):
@@ -123,12 +125,19 @@ def test_the_target_is_labels_as_spelt_or_values(frame, target, settings, classe
         ("0,1,2,label\n0.5,1,2,7\n3,4,5,8\n", ["0", "1", "2", "label"]),
         ("Station,Melbourne\nday,rain\n1,0\n2,5\n", ["day", "rain"]),
         ("5.1,3.5,setosa\n4.9,3.0,setosa\n", ["column_1", "column_2", "column_3"]),
+        ("a,g\n1,x|y\n2,z|y\n3,x;z\n", ["a", "g"]),
+        ("a b c\n1 0 1\n0 0 1\n", ["a", "b", "c"]),
+        (",a,b\nr1,x,y\nr2,z,w\n", ["column_1", "a", "b"]),
+        (
+            "land,1960,1961,1962,1963\n" + "x,5,4,6,5\n" * 6,
+            ["land", "1960", "1961", "1962", "1963"],
+        ),
         ("p,x,s\ne,x,y\ne,b,s\np,b,y\n", ["column_1", "column_2", "column_3"]),
     ],
 )
 def test_the_header_is_found_or_found_to_be_absent(tmp_path, text, columns):
     (tmp_path / "x.csv").write_text(text)
-    assert table_files.read_table(tmp_path / "x.csv").names == columns
+    assert table_files.read_table(tmp_path / "x.csv", table_files.Reading()).names == columns
 
 
 @given(st.lists(st.integers(1, 40), min_size=2, max_size=6), st.integers(0, 9))
@@ -151,6 +160,9 @@ def test_the_split_is_a_stratified_partition_that_trains_on_every_class(sizes, s
         (lambda f: f, "dataset.target=specie", "Did you mean species"),
         (lambda f: f[:20], "dataset.target=species", "one class, Adélie"),
         (lambda f: f, "dataset.target=seen", "60 different labels"),
+        (lambda f: f.assign(mass=[f"{n} kg" for n in range(60)]), "", "line 2: '0 kg' in column"),
+        (lambda f: f.assign(mass=["unknown"] * 40 + [*range(20)]), "", "line 2: 'unknown'"),
+        (lambda f: f.astype(str).replace("559", "Total"), "", "line 61 holds totals"),
         (lambda f: f[:5], "", "5 usable rows"),
         (lambda f: f[["seen"]], "", "no column to learn from. seen: dates"),
         (lambda f: f.rename(columns={"stamp": "mass"}), "", "2 columns named 'mass'"),
@@ -167,3 +179,23 @@ def test_a_damaged_file_is_named(tmp_path, name):
     (tmp_path / name).write_text("a,b\n1,2\n")
     with pytest.raises(DlzooError, match=f"Can't read .*{name}"):
         read(path=name)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "gb18030", "utf-16"])
+def test_another_encoding_is_refused_until_it_is_named(frame, encoding):
+    frame.to_csv("x.csv"), frame.to_csv("other.csv", encoding=encoding)
+    with pytest.raises(DlzooError, match=r"not UTF-8 text.*dataset\.encoding=NAME"):
+        read(path="other.csv")
+    assert read(f"dataset.encoding={encoding}", path="other.csv").spec == read().spec
+
+
+def test_a_shuffled_index_is_no_input_and_a_footnote_no_example(frame, tmp_path):
+    (tmp_path / "x.csv").write_text(frame[["stamp"]].sample(frac=1).to_csv() + "Source: a survey\n")
+    data = read()
+    assert (data.spec.columns, len(data.train) + len(data.val) + len(data.test)) == (["stamp"], 60)
+
+
+def test_the_notation_that_training_found_settles_a_later_doubt(tmp_path):
+    (tmp_path / "x.csv").write_text("a\tb\n" + "5.016\t0,5\n7.016\t1,5\n" * 10)
+    (tmp_path / "new.csv").write_text("a\tb\n5.016\t1\n")
+    assert read().spec.store("new.csv").tolist() == [[5016, 1]]

@@ -14,6 +14,7 @@ def read_rows(path):
     "text",
     [
         "0.5,1,2\n3,4,5\n",
+        "0.5  1 2\n3 4 5\n",
         "a,b,c,\n0.5,1,2,\n3,4,5,\n",
         "\ufeffa, b, c\r\n0.5, 1, 2\r\n\r\n,,\r\n3, 4, 5\r\n",
         "My measurements\n\na;b;c\n0,5;1;2\n3;4;5",
@@ -33,7 +34,6 @@ def test_csv_as_people_save_it(tmp_path, text):
         ("1,2\n3,4,5\n", "line 2 has more cells"),
         ("1,234;5\n", "decimals or thousands"),
         ("a,b\n", "no rows"),
-        ("1 2 3\n4 5 6\n", "line 1"),
         ("a,b\n1,2\nx,y\n3,4\n5,6\n", "line 3"),
         ("0,1\n0.1,0.9\n", "may be an example or the columns' numbers"),
         ('x\n0.5\n""\n1.5\n', "line 3"),

@@ -130,7 +130,7 @@ FIRST_DAYS = pd.DatetimeIndex([f"{2000 + n // 3}-{(1, 2, 7)[n % 3]}-03" for n in
     ("saved", "settings", "message"),
     [
         ([*lines(), "2024-01-26,3"], "", "line 42: 2024-01-26 is also the Day of line 3"),
-        ([*lines(), "2024-05-01,many"], "", "line 42: 'many' in column Sales is not a number"),
+        ([*lines(), "2024-05-01,many"], "", "line 42: 'many' in column Sales is not a plain"),
         ([*lines(), "2024-05-01,inf"], "", "line 42: 'inf'"),
         ([*lines(), "Total,99"], "", "line 42: can't read 'Total' in column Day as a date"),
         ([*lines(), "2024-05-01,1,5"], "", "line 42 has more cells"),

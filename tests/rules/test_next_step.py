@@ -65,7 +65,7 @@ def test_each_place_in_a_batch_reads_on_through_the_text_and_an_epoch_reads_it_o
 @pytest.mark.parametrize("context", [None, 30])
 def test_text_is_scored_on_every_token_with_the_state_that_the_context_allows(tmp_path, context):
     training = text_training(tmp_path, f"model.hidden=5 dataset.context={context or 'null'}")
-    model, test = randomised(training.model).float(), training.data.test
+    model, test = randomised(training.model).float().eval(), training.data.test
     assert isinstance(test, Stream) == (context is None)
     x, y = test.x.flatten()[:99].long(), test.y.flatten()[:99].long()
     scores = torch.cat([model.every_step(piece[None])[0][0] for piece in x.split(context or 99)])
@@ -75,7 +75,11 @@ def test_text_is_scored_on_every_token_with_the_state_that_the_context_allows(tm
 
 def test_a_long_text_is_scored_in_lanes_that_each_carry_their_state(tmp_path, monkeypatch):
     training = text_training(tmp_path, "model.hidden=5")
-    model, spec, test = randomised(training.model).float(), training.data.spec, training.data.test
+    model, spec, test = (
+        randomised(training.model).float().eval(),
+        training.data.spec,
+        training.data.test,
+    )
     nats = [score(model, spec, lane, "t")["t/nll"] for lane in (test[:8], test[8:])]
     monkeypatch.setattr(sequences, "LANE_TOKENS", 50)
     assert score(model, spec, test, "t")["t/nll"] == pytest.approx(

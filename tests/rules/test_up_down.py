@@ -55,8 +55,9 @@ def test_dreams_of_a_class_have_its_enumerated_mean(net):
     torch.testing.assert_close(x.mean(dim=0), expected, rtol=0, atol=4 * 0.5 / 20_000**0.5)
 
 
-def test_the_update_is_autograds_of_the_wake_the_top_and_the_sleep_terms(net):
-    rule, seen = UpDown(net, contrastive(gibbs_steps=3), torch.float64), {}
+@pytest.mark.parametrize("weight", [0, 2.5])
+def test_the_update_is_autograds_of_the_wake_the_top_and_the_sleep_terms(net, weight):
+    rule, seen = UpDown(net, contrastive(gibbs_steps=3, discriminative=weight), torch.float64), {}
     for name in ("wake", "sleep"):
         real = getattr(net, name)
         setattr(net, name, lambda x, name=name, real=real: seen.setdefault(name, real(x)))
@@ -66,6 +67,7 @@ def test_the_update_is_autograds_of_the_wake_the_top_and_the_sleep_terms(net):
 
     cost = net.top.free_energy(net.with_labels(seen["wake"][-1], y)).sum()
     cost = cost - net.top.free_energy(rule.sampler.visible).sum()
+    cost = cost + weight * F.cross_entropy(net.label_scores(seen["wake"][-1]), y, reduction="sum")
     for depth, layer in enumerate(net):
         (below, above), (dreamt_below, dreamt_above) = (seen[n][depth : depth + 2] for n in seen)
         down = above @ net.generative_weights[depth].T + layer.visible_bias

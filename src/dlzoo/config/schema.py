@@ -1,9 +1,11 @@
 """What every setting may be. The values and their reasons are in configs/."""
 
+import codecs
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -24,6 +26,14 @@ Fraction = Annotated[float, Field(ge=0, lt=1)]
 Sizes = Annotated[
     list[PositiveInt], BeforeValidator(lambda sizes: [sizes] if isinstance(sizes, int) else sizes)
 ]
+
+
+def encoding_named(name: str) -> str:
+    try:
+        "".encode(name)  # which also refuses the codecs that are not for text
+    except LookupError:
+        raise DlzooError(f"There is no encoding '{name}'. Try cp1252, gb18030 or utf-16") from None
+    return codecs.lookup(name).name
 
 
 class Section(BaseModel):
@@ -70,6 +80,8 @@ class BuiltInArguments(Section):
     task: Literal["auto", "classification", "regression"] = UNSET
     side: PositiveInt | Literal["auto"] = UNSET
     colour: bool | Literal["auto"] = UNSET
+    encoding: Annotated[str, AfterValidator(encoding_named)] = UNSET
+    header: NonNegativeInt | Literal["auto"] = UNSET
     length: PositiveInt = UNSET
     window: PositiveInt | Literal["auto"] = UNSET
     horizon: PositiveInt = UNSET
@@ -194,10 +206,14 @@ class GreedyTrainer(Section):
     finetune: BackpropSettings
 
 
+class UpDownSettings(ContrastiveSettings):
+    discriminative: NonNegativeFloat = 0
+
+
 class UpDownTrainer(Section):
     name: Literal["up_down"]
     pretrain: ContrastiveSettings
-    finetune: ContrastiveSettings
+    finetune: UpDownSettings
 
 
 Trainer = BackpropTrainer | ContrastiveTrainer | GreedyTrainer | PerceptronTrainer | UpDownTrainer

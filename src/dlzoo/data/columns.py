@@ -57,11 +57,8 @@ class TableSpec(Spec):
         stored = stored if stored.is_floating_point() else stored.float()
         numbers = stored[:, self.numeric] if self.categories else stored
         z = ((numbers - stored.new_tensor(self.centres)) / stored.new_tensor(self.spreads)).float()
-        if self.units == "binary":
-            parts = [z.nan_to_num().clamp(0, 1)]
-        else:
-            near = (known := z.nan_to_num()).clamp(-FAR, FAR)
-            parts = [near + known.sign() * (1 + (known - near).abs()).log()]
+        near = (known := z.nan_to_num()).clamp(-FAR, FAR)
+        parts = [near + known.sign() * (1 + (known - near).abs()).log()]
         parts += [z[:, self.gappy].isnan()] if self.gappy else []
         for name, known_ones in self.categories.items():
             place = self.columns.index(name)
@@ -88,13 +85,14 @@ class TableSpec(Spec):
             values[:, place] = np.array(known, object)[values[:, place].astype(int)]
         return values
 
-    def blocks(self, path: Path) -> Iterator[Block]:
+    def blocks(self, path: Path, encoding: str = "utf-8") -> Iterator[Block]:
         if not (self.named and path.suffix.lower() in TABLES):
-            yield from (({}, rows) for rows in read_rows(path, len(self.columns), gaps=True))
+            yield from (({}, rows) for rows in read_rows(path, len(self.columns), True, encoding))
             return
-        from dlzoo.data.readers.table_files import read_blocks
+        from dlzoo.data.readers.table_files import Reading, read_blocks
 
-        for table in read_blocks(path, numeric=[self.columns[n] for n in self.numeric]):
+        parsed = [] if self.decimal == "comma" else [self.columns[n] for n in self.numeric]
+        for table in read_blocks(path, Reading(encoding, names=self.columns), parsed):
             present = {name.casefold() for name in table.names}
             yield (
                 {c: table.text(c).tolist() for c in self.carried if c.casefold() in present},
@@ -105,6 +103,8 @@ class TableSpec(Spec):
         """A file, a DataFrame, or an array with `columns` in their order."""
         if isinstance(raw, str | PathLike):
             return torch.cat([self.store(block) for _, block in self.blocks(Path(raw))])
+        if self.named and hasattr(raw, "to_frame") and raw.index.dtype.kind == "O":  # one row
+            raw = raw.to_frame().T.infer_objects()
         if self.named and (hasattr(raw, "cells") or hasattr(raw, "columns")):
             from dlzoo.data.readers.table import Table
 
@@ -150,11 +150,11 @@ def fitted_to(sample: np.ndarray, categorical: bool) -> dict[str, Any]:
         count = sample.shape[1]
         return {"units": "binary", "centres": [0.0] * count, "spreads": [float(white)] * count}
     centres, spreads = known.mean(axis=0, dtype=float), known.std(axis=0, dtype=float)
-    spreads = np.ma.filled(spreads, 0)
+    centres, spreads = np.ma.filled(centres, 0), np.ma.filled(spreads, 0)
     return {
         "units": "gaussian",
-        "centres": np.ma.filled(centres, 0).tolist(),
-        "spreads": np.where(spreads > 0, spreads, 1).tolist(),
+        "centres": centres.tolist(),
+        "spreads": np.where(spreads > 1e-12 * abs(centres), spreads, 1).tolist(),  # not by rounding
         "gappy": gappy,
     }
 

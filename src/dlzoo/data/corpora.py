@@ -39,9 +39,12 @@ def text(
     context: int | None,
     val_size: float,
     test_size: float,
+    encoding: str = "utf-8",
 ) -> Data:
     """A file's last tokens are the test split, and those before them validate."""
-    numbers, vocabulary = _numbered(unicodedata.normalize("NFC", read_text(Path(path))), tokens)
+    numbers, vocabulary = _numbered(
+        unicodedata.normalize("NFC", read_text(Path(path), encoding)), tokens
+    )
     if len(numbers) <= window:
         raise DlzooError(
             f"{path} has {len(numbers):,} {tokens}, too few for dataset.window={window}. "

@@ -65,32 +65,32 @@ class SeriesSpec(Spec):
     def answers(self, outputs: Tensor, stored: Tensor) -> np.ndarray:
         return self.forecasts(outputs, stored)[0].numpy()
 
-    def blocks(self, path: Path) -> Iterator[Block]:
+    def blocks(self, path: Path, encoding: str = "utf-8") -> Iterator[Block]:
         """The whole series, with the dates of its forecast."""
         if path.suffix.lower() not in TABLES:
             yield {}, next(iter(read_arrays(path).values()))
             return
         from dlzoo.data.readers.dates import following
 
-        history = self.history(path)
+        history = self.history(path, encoding)
         rows, dates = history.to_numpy(), history.index.to_series()
         self.store(rows)  # which refuses a history that is too short
         yield {self.date: following(dates, self.values or 1)} if self.date else {}, rows
 
-    def history(self, source: Any) -> Any:
+    def history(self, source: Any, encoding: str = "utf-8") -> Any:
         """The columns of a file, a DataFrame or a Series in order of date, to the last target."""
         from dlzoo.data.readers.table import Table
-        from dlzoo.data.readers.table_files import read_table
+        from dlzoo.data.readers.table_files import Reading, read_table
         from dlzoo.data.readers.timeline import timeline
 
         if isinstance(source, str | PathLike):
-            table, decimal = read_table(Path(source)), self.decimal
+            table = read_table(Path(source), Reading(encoding, names=self.columns))
         else:
             frame = source.to_frame(self.columns[0]) if source.ndim == 1 else source
-            table, decimal = Table.of_frame(frame, index_name=self.date), None
+            table = Table.of_frame(frame, index_name=self.date)
         undated = getattr(source, "ndim", 2) == 1 and len(table.names) == 1
         date = None if undated else self.date
-        frame, _ = timeline(table, self.columns, date, self.date_format, decimal)
+        frame, _ = timeline(table, self.columns, date, self.date_format, self.decimal)
         return frame[frame[self.columns[0]].bfill().notna()].ffill().dropna()
 
     def store(self, raw: Any) -> Tensor:

@@ -19,6 +19,7 @@ from dlzoo.errors import DlzooError
 
 MOST_COPIED = 200_000_000  # bytes; a larger array is read where it lies
 BYTES_AT_ONCE = 20_000_000
+SPLITS = ("train", "val", "valid", "test")
 EXAMPLES = ("x", "data", "images", "features", "inputs", "arr_0")
 TARGETS = ("y", "target", "targets", "label", "labels", "arr_1")
 log = logging.getLogger(__name__)
@@ -92,7 +93,9 @@ def _examples_and_targets(
     named = {name.lower(): array for name, array in stored.items()}
     test_count = len(named["x_test"]) if {"x_train", "x_test"} <= set(named) else 0
     for name in "xy":
-        if parts := [named[key] for key in (f"{name}_train", f"{name}_test") if key in named]:
+        if parts := [named[key] for key in (f"{name}_{s}" for s in SPLITS) if key in named]:
+            if len({part.shape[1:] for part in parts}) > 1:
+                raise DlzooError(f"In {path}, {name}_train and {name}_test differ in shape.")
             named[name] = np.concatenate(parts)
     y = next((named[name] for name in TARGETS if name in named), None)
     if target is not None and target.lower() in named:
@@ -100,7 +103,10 @@ def _examples_and_targets(
     elif target is not None:
         if not Path(target).is_file():
             raise DlzooError(f"dataset.target={target} is neither a file nor an array in {path}.")
-        y = np.array(next(iter(read_arrays(Path(target)).values())))
+        first, *more = read_arrays(Path(target)).values()
+        if more:
+            raise DlzooError(f"{target} holds several arrays. Save the targets alone, as an .npy.")
+        y = np.array(first)
     rest = [array for array in named.values() if array is not y]
     x = next(
         (named[name] for name in EXAMPLES if name in named), rest[0] if len(rest) == 1 else None

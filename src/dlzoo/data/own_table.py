@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import torch
@@ -18,14 +18,18 @@ from dlzoo.errors import DlzooError
 
 if TYPE_CHECKING:
     from dlzoo.data.readers.roles import Roles
+    from dlzoo.data.readers.table_files import Reading
 
 MOST_CATEGORIES = 100
 FEWEST_ROWS = 10
+TOTALS = ("total", "totals", "grand total", "sum")
 log = logging.getLogger(__name__)
 
 
 def table(
     path: str,
+    encoding: str,
+    header: int | Literal["auto"],
     target: str | None,
     task: Task,
     ignore: list[str],
@@ -37,9 +41,11 @@ def table(
     seed: int,
 ) -> Data:
     from dlzoo.data.readers.roles import assign_roles  # pandas is slow to import
+    from dlzoo.data.readers.table_files import Reading
 
-    roles = assign_roles(Path(path), target, ignore, keep, categorical)
-    x, origins, seen, targets = _read(Path(path), roles, task, decimal)
+    how = Reading(encoding, header, [target] if target else [])
+    roles = assign_roles(Path(path), how, target, task, decimal, ignore, keep, categorical)
+    x, origins, seen, targets = _read(Path(path), how, roles)
     if len(x) < FEWEST_ROWS:
         raise DlzooError(f"{path} has {len(x)} usable rows, and needs {FEWEST_ROWS} or more.")
     digest = hashlib.sha256(x.data)
@@ -56,14 +62,14 @@ def table(
     fitted = fitted_to(x[evenly(rows[0], len(numeric))][:, numeric], bool(categories))
     width = len(numeric) + len(fitted.get("gappy", [])) + sum(map(len, categories.values()))
     spec = TableSpec((width,), **fitted, **fields, columns=roles.inputs, categories=categories)
-    spec = replace(spec, origins=origins, named=True, carried=roles.carried, decimal=decimal)
+    spec = replace(spec, origins=origins, named=True, carried=roles.carried, decimal=roles.decimal)
     _describe(roles, spec)
     splits = [Split(torch.from_numpy(x[r]), None if y is None else y[r]) for r in rows]
     return Data(replace(spec, digest=digest.hexdigest()), splits[0], splits[1], splits[2])
 
 
 def _read(
-    path: Path, roles: "Roles", task: Task, decimal: str | None
+    path: Path, how: "Reading", roles: "Roles"
 ) -> tuple[np.ndarray, list[float], dict[str, list[str]], np.ndarray | None]:
     """The stored values, the numbers' origins, the categories as first seen, and any targets."""
     from dlzoo.data.readers.table_files import read_blocks
@@ -73,8 +79,11 @@ def _read(
     }
     numeric = [roles.inputs.index(name) for name in roles.numbers]
     blocks, targets, origins = [], [], None
-    for block in read_blocks(path, numeric=roles.numbers):
-        numbers = block.numbers(roles.numbers, decimal)
+    for block in read_blocks(path, how, numeric=[] if roles.decimal == "comma" else roles.numbers):
+        if len(block) and str(block.cells.iloc[-1, 0]).lower().strip(": ") in TOTALS:
+            place = block.place(block.cells.index[-1])
+            raise DlzooError(f"{place} holds totals, which are no example. Remove it.")
+        numbers = block.numbers(roles.numbers, roles.decimal)
         if origins is None:  # only for numbers that are huge beside their differences
             low, high = (f.reduce(numbers, initial=np.nan) for f in (np.fmin, np.fmax))
             origins = np.where(abs(low) > 1000 * np.maximum(high - low, 1), low, 0)
@@ -84,9 +93,12 @@ def _read(
             codes, distinct = category_text(block, name).factorize()
             values[:, roles.inputs.index(name)] = np.array([number_of[c] for c in distinct])[codes]
         if roles.target is not None:
-            given, known = roles.targets(block, task, decimal)
+            given, known = roles.targets(block)
             if not known.all():
-                log.info(f"Leaving out {(~known).sum():,} rows that have no {roles.target}")
+                marks = " or ".join(
+                    repr(mark) for mark in block.text(roles.target)[~known].unique()
+                )
+                log.info(f"Leaving out {(~known).sum():,} rows whose {roles.target} is {marks}")
             values = values[known]
             targets.append(given[known])
         blocks.append(values)
@@ -124,6 +136,8 @@ def _describe(roles: "Roles", spec: TableSpec) -> None:
         )
     elif roles.target is not None:
         readings[roles.target] = "the target, a value to predict"
+    if all(name.startswith("column_") for name in readings):
+        log.info("  The file has no header. If it does, give its line as dataset.header=1.")
     for reading in dict.fromkeys(readings.values()):
         log.info(
             f"  {_few([name for name in readings if readings[name] == reading], 40)}: {reading}"

@@ -113,9 +113,9 @@ class Spec:
         values = self.in_own_units(outputs.double() if self.value_means else outputs)
         return (values[:, 0] if self.values == 1 else values).numpy()
 
-    def blocks(self, path: Path) -> Iterator[Block]:
+    def blocks(self, path: Path, encoding: str = "utf-8") -> Iterator[Block]:
         """A file's examples, some at a time."""
-        return (({}, rows) for rows in read_rows(path, self.inputs))
+        return (({}, rows) for rows in read_rows(path, self.inputs, encoding=encoding))
 
     def store(self, raw: Any) -> Tensor:
         """A caller's examples, checked, in the shape and on the scale of the stored ones."""
@@ -139,6 +139,8 @@ class Spec:
 
     def _white_of(self, images: np.ndarray) -> int:
         low, high = images.min(initial=0), images.max(initial=0)
+        if self.digest and self.white not in (1, 255) and not (images % 1).any():
+            return self.white  # the user's own scale, whatever else is in the batch
         if low >= 0 and high <= 1 and (images.dtype != np.uint8 or self.white == 1):
             return 1
         if low >= 0 and high <= 255 and (images.dtype.kind != "f" or not (images % 1).any()):

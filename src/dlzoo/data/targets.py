@@ -61,7 +61,13 @@ def split_with_targets(
     """The splits' rows, the targets as a network learns them, and their fields of the spec."""
     if targets is None:
         return split_rows(count, None, val_size, test_size, seed, last), None, {}
-    if is_classification(targets, task):
+    labelled = is_classification(targets, task)
+    if targets.ndim > 1 if labelled else targets.dtype.kind not in "biuf":
+        raise DlzooError(
+            "Classification takes one label for each example, and regression takes numbers, but "
+            f"the targets are {targets.dtype} of shape {targets.shape}. Change dataset.task."
+        )
+    if labelled:
         whole = targets.dtype.kind == "f" and not (targets % 1).any()
         classes, labels = np.unique(targets.astype(int) if whole else targets, return_inverse=True)
         _check_classes(classes, count)

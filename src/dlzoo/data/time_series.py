@@ -24,11 +24,13 @@ log = logging.getLogger(__name__)
 
 def series(
     path: str,
+    encoding: str,
+    header: int | Literal["auto"],
     target: str | None,
     inputs: list[str],
     date: str | None,
     date_format: str | None,
-    decimal: Literal["point", "comma"] | None,
+    decimal: str | None,
     window: int | Literal["auto"],
     horizon: int,
     val_size: float,
@@ -38,15 +40,16 @@ def series(
 
     A window belongs to the split of the rows that it forecasts, and may reach back beyond it.
     """
-    from dlzoo.data.readers.table_files import read_table  # pandas is slow to import
+    from dlzoo.data.readers.table_files import Reading, read_table  # pandas is slow to import
     from dlzoo.data.readers.timeline import find_date, timeline
 
-    table = read_table(Path(path))
+    table = read_table(Path(path), Reading(encoding, header, [target] if target else []))
     named = [table.column_named(name) for name in ([target] if target else []) + inputs]
     date = find_date(table, named) if date == "auto" else date
     columns = list(
         dict.fromkeys(named if target else [_only_target(table, [date or "", *named]), *named])
     )
+    decimal = decimal or table.notation(columns)
     frame, date_format = timeline(table, columns, date, date_format, decimal)
     if empty := [name for name in columns if not frame[name].count()]:
         raise DlzooError(f"Column {empty[0]} of {path} has no values. Choose another.")

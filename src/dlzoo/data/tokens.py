@@ -48,9 +48,9 @@ class TextSpec(Spec):
     def prepare(self, stored: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         return stored.long()
 
-    def blocks(self, path: Path) -> Iterator[Block]:
+    def blocks(self, path: Path, encoding: str = "utf-8") -> Iterator[Block]:
         """One text to a line."""
-        with reading_text(path) as file:
+        with reading_text(path, encoding) as file:
             while lines := list(islice(file, 1000)):
                 yield {}, [line.removesuffix(NEWLINE) for line in lines]
 

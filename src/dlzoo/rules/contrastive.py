@@ -43,9 +43,13 @@ class ContrastiveDivergence(Rule):
             if settings.sparsity is not None:  # Hinton 2010, section 11
                 h = h + settings.sparsity_cost * (settings.sparsity - h.mean(dim=0))
             loss = set_gradient(self.rbm, v, h, v_model, h_model)
+            self.add_to_gradient(v)
             if self.centring is not None:
                 self.centring.centre_gradient(v, h)
             return loss
+
+    def add_to_gradient(self, v: Tensor) -> None:
+        """Where a subclass adds the gradient of a further cost."""
 
     def end_step(self) -> None:
         if self.centring is not None:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from dlzoo.config.schema import ContrastiveSettings
+from dlzoo.config.schema import ContrastiveSettings, UpDownSettings
 from dlzoo.models.belief_net import BeliefNet
 from dlzoo.rules.contrastive import ContrastiveDivergence
 from dlzoo.runtime.products import affine
@@ -29,9 +29,9 @@ class UpDown(LabelledContrastive):
     where the top RBM's chain ended, the recognition weights learn to predict the state above.
     """
 
-    def __init__(self, net: BeliefNet, settings: ContrastiveSettings, dtype: torch.dtype) -> None:
+    def __init__(self, net: BeliefNet, settings: UpDownSettings, dtype: torch.dtype) -> None:
         super().__init__(net, settings, dtype)
-        self.working_net = WorkingCopy(net, dtype)
+        self.working_net, self.discriminative = WorkingCopy(net, dtype), settings.discriminative
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         with torch.no_grad():
@@ -49,6 +49,24 @@ class UpDown(LabelledContrastive):
                 miss = copy.encode(below) - above
                 _set_gradient(layer.weight, below, miss, layer.hidden_bias, miss)
             return loss
+
+    def add_to_gradient(self, v: Tensor) -> None:
+        """That of -log p(label | features) in the top RBM (Larochelle & Bengio 2008)."""
+        if not self.discriminative:
+            return
+        top, (W, a, b) = self.working_net.model.top, (p.grad for p in self.rbm.parameters())
+        assert W is not None and a is not None and b is not None
+        count = v.shape[1] - self.net.classes
+        features, labels = v[:, :count], v[:, count:]
+        drives = affine(features, top.weight[:count], top.hidden_bias)[:, None] + top.weight[count:]
+        scores = top.hidden.log_partition(drives) + top.visible_bias[count:]  # (batch, classes)
+        miss = (scores.softmax(dim=1) - labels) * (self.discriminative / len(v))
+        d_drives = drives.sigmoid_().mul_(miss.to(drives.dtype)[..., None])
+        d_drive = d_drives.sum(dim=1)
+        W[:count] += affine(features.t(), d_drive)
+        W[count:] += d_drives.sum(dim=0)
+        a[count:] += miss.sum(dim=0)
+        b += d_drive.sum(dim=0)
 
 
 def _set_gradient(

@@ -74,7 +74,7 @@ def _check_needs(config: Config, spec: Spec) -> None:
         "targets": (not spec.outputs, "a target. Set dataset.target, or use model=autoencoder"),
         "classes": (not spec.classes, "class labels. See dataset.target and dataset.task"),
         "images": (not spec.is_image, "images, but these are vectors. Try model=mlp"),
-        "sequences": (isinstance(spec, TableSpec), "images, but these are vectors. Try model=mlp"),
+        "sequences": (isinstance(spec, TableSpec), "images or dataset=series. Try model=mlp"),
     }
     if config.dataset.name == "images":
         lacks["targets"] = lacks["classes"] = (not spec.classes, "a folder for each class")

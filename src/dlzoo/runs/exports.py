@@ -20,11 +20,11 @@ GIF_FRAMES = 50
 HEADINGS = {"predict": "prediction", "encode": "code", "anomaly": "anomaly"}
 
 
-def write_answers(run: Run, command: str, source: Path, target: Path) -> None:
+def write_answers(run: Run, command: str, source: Path, target: Path, encoding: str) -> None:
     """`predict` or `encode` a file, a block at a time. An autoencoder or RBM predicts anomaly."""
     method = "anomaly" if command == "predict" and "anomaly" in run.abilities else command
     run.require(method)
-    blocks = run.spec.blocks(source)
+    blocks = run.spec.blocks(source, encoding)
     if target.suffix.lower() == ".npy":
         rows = write_npy(target, (getattr(run, method)(examples) for _, examples in blocks))
     else:

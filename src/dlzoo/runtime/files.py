@@ -10,18 +10,22 @@ from dlzoo.errors import DlzooError
 
 
 @contextmanager
-def reading_text(path: Path) -> Iterator[TextIO]:
+def reading_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding) as file:
             yield file
-    except UnicodeDecodeError:
-        raise DlzooError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except UnicodeError:
+        raise DlzooError(
+            f"{path} is not {encoding.upper()} text. Save it as UTF-8, or name its encoding: "
+            "cp1252 for Western Windows, gb18030 or big5 for Chinese, utf-16 for Excel's "
+            "Unicode text. Write dataset.encoding=NAME, or encoding=NAME for predict and encode."
+        ) from None
     except OSError as error:
         raise DlzooError(f"Can't read {path}: {error.strerror}. Check the path.") from None
 
 
-def read_text(path: Path) -> str:
-    with reading_text(path) as file:
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    with reading_text(path, encoding) as file:
         return file.read()
 
 

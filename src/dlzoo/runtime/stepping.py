@@ -9,16 +9,17 @@ def step(optimizer: torch.optim.Optimizer) -> None:
     """`optimizer.step()`, bit for bit.
 
     An RBM's update is so short that torch's Python around fused SGD takes twice as long as the
-    kernel, so once the momentum buffers exist the kernel is called directly.
+    kernel, so once any momentum buffers exist the kernel is called directly.
     """
-    if not (type(optimizer) is torch.optim.SGD and optimizer.defaults["fused"] and optimizer.state):
+    if not (type(optimizer) is torch.optim.SGD and optimizer.defaults["fused"]):
         optimizer.step()
         return
     calls = []
     for group in optimizer.param_groups:
         parameters = [p for p in group["params"] if p.grad is not None]
-        velocities = [optimizer.state[p].get("momentum_buffer") for p in parameters]
-        if not (parameters and group["momentum"]) or any(v is None for v in velocities):
+        moving = parameters if group["momentum"] else []
+        velocities = [optimizer.state[p].get("momentum_buffer") for p in moving]
+        if not parameters or any(v is None for v in velocities):
             optimizer.step()
             return
         settings = {key: group[key] for key in _SGD_SETTINGS}

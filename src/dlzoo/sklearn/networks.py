@@ -25,6 +25,15 @@ from dlzoo.sklearn.shared import Printer, configured, seed_of
 
 Auto = Literal["auto"]
 FEWEST_TO_VALIDATE = 40  # examples; with fewer, all are trained on
+PARAMETERS = {
+    "model.hidden": "hidden_layer_sizes",
+    "trainer.pretrain.epochs": "pretrain_epochs",
+    "trainer.finetune.epochs": "epochs",
+    "trainer.finetune.batch_size": "batch_size",
+    "trainer.finetune.lr": "learning_rate",
+    "dataset.val_size": "validation_fraction",
+    "device": "device",
+}
 CHECKS = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
 
 
@@ -67,17 +76,10 @@ class _Stack(BaseEstimator):
     def _fit(self, model: str, X: np.ndarray, y: np.ndarray | None, task: Task) -> None:
         seed = seed_of(self.random_state)
         held = self.validation_fraction if len(X) >= FEWEST_TO_VALIDATE else 0
-        given: dict[str, Any] = {
-            "model.hidden": self.hidden_layer_sizes,
-            "trainer.pretrain.epochs": self.pretrain_epochs,
-            "trainer.finetune.epochs": self.epochs,
-            "trainer.finetune.batch_size": self.batch_size,
-            "trainer.finetune.lr": self.learning_rate,
-            "dataset.val_size": held,
-        }
+        given = {key: getattr(self, name) for key, name in PARAMETERS.items()}
         changes = {key: value for key, value in given.items() if str(value) != "auto"}
         changes |= {} if held else {"trainer.finetune.patience": None}
-        config = configured(model, changes | {"seed": seed, "device": self.device})
+        config = configured(model, changes | {"seed": seed}, PARAMETERS)
         training = build_training(config, as_data(X, y, task, held, test_size=0, seed=seed))
         training.run(Printer(self))
         # In float64, so that an answer does not depend on which rows it is computed with.

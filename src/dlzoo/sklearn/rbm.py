@@ -24,6 +24,18 @@ from dlzoo.sklearn.shared import Printer, configured, seed_of
 from dlzoo.training.loop import Training
 
 FLOATS = (np.float64, np.float32)
+PARAMETERS = {
+    "model.hidden": "n_components",
+    "trainer.lr": "learning_rate",
+    "trainer.batch_size": "batch_size",
+    "trainer.epochs": "n_iter",
+}
+AS_SCIKIT_LEARN = {
+    "trainer.persistent": True,
+    "trainer.momentum": 0,
+    "trainer.initial_momentum_epochs": 0,
+    "trainer.weight_decay": 0,
+}
 
 
 class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -49,8 +61,8 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def fit(self, X: Any, y: Any = None) -> "BernoulliRBM":
         X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS)
-        self.random_state_ = np.random.RandomState(seed_of(self.random_state))
-        training = self._training(X, self.batch_size, self.n_iter, "trapezoid")
+        self.__dict__.pop("random_state_", None)  # each fit starts its stream afresh
+        training = self._training(X, {"trainer.schedule": "trapezoid"})
         training.run(Printer(self))
         return self._keep(training, X.dtype)
 
@@ -58,12 +70,13 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         """One update, with all of X as its batch."""
         first = not hasattr(self, "components_")
         X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS, reset=first)
-        if not hasattr(self, "random_state_"):
-            self.random_state_ = np.random.RandomState(seed_of(self.random_state))
-        training = self._training(X, X.shape[0], 1, "constant")
+        training = self._training(
+            X,
+            {"trainer.schedule": "constant", "trainer.batch_size": X.shape[0], "trainer.epochs": 1},
+        )
         if not first:
             training.model.load_state_dict(self._rbm().state_dict())
-        with seeded(self.random_state_.randint(2**31)), torch.no_grad():
+        with seeded(self._seed()), torch.no_grad():
             [stage], [optimization] = training.stages, training.remaining
             assert isinstance(stage.rule, ContrastiveDivergence)
             if hasattr(self, "h_samples_"):  # as many chains as examples, each going on
@@ -86,9 +99,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
             return rbm.visible.sample(rbm.visible_drive(rbm.hidden.sample(rbm.hidden_drive(v)))) > 0
 
         check_is_fitted(self)
-        if not hasattr(self, "random_state_"):
-            self.random_state_ = np.random.RandomState(seed_of(self.random_state))
-        with seeded(self.random_state_.randint(2**31)):
+        with seeded(self._seed()):
             return self._apply(step, np.atleast_2d(v) if np.ndim(v) == 1 else v).reshape(
                 np.shape(v)
             )
@@ -108,13 +119,15 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def _training(self, X: Any, batch_size: int, epochs: int, schedule: str) -> Training:
-        plain = {"momentum": 0, "initial_momentum_epochs": 0, "weight_decay": 0, "persistent": True}
-        given = {"batch_size": batch_size, "epochs": epochs, "lr": self.learning_rate}
+    def _seed(self) -> int:
+        if "random_state_" not in vars(self):
+            self.random_state_ = np.random.RandomState(seed_of(self.random_state))
+        return self.random_state_.randint(2**31)
+
+    def _training(self, X: Any, trainer: dict[str, Any]) -> Training:
+        changes = {key: getattr(self, name) for key, name in PARAMETERS.items()}
         config = configured(
-            "rbm",
-            {f"trainer.{key}": v for key, v in (plain | given | {"schedule": schedule}).items()}
-            | {"model.hidden": self.n_components, "seed": self.random_state_.randint(2**31)},
+            "rbm", AS_SCIKIT_LEARN | changes | trainer | {"seed": self._seed()}, PARAMETERS
         )
         x: Any = as_tensor(X) if isinstance(X, np.ndarray) else StoredRows(X, np.arange(X.shape[0]))
         nothing = Split(x[:0])
@@ -126,7 +139,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.components_, self.intercept_visible_, self.intercept_hidden_ = weight.T, a, b
         self.h_samples_ = np.zeros((self.batch_size, self.n_components), dtype)
         for stage in training.stages:
-            with seeded(self.random_state_.randint(2**31)):
+            with seeded(self._seed()):
                 h = bernoulli(stage.rule.state_dict()["hidden_drive"].cpu().float().sigmoid())
             self.h_samples_ = np.resize(h.numpy().astype(dtype), self.h_samples_.shape)
         return self

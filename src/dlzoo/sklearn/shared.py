@@ -8,6 +8,7 @@ import numpy as np
 
 from dlzoo.config import schema
 from dlzoo.config.compose import compose
+from dlzoo.errors import DlzooError
 from dlzoo.training.loop import Observer
 from dlzoo.training.stage import Stage
 
@@ -22,8 +23,12 @@ class Printer(Observer):
             print(f"[{self.name}] {stage.name}, epoch {row['epoch']}: {', '.join(scores)}")
 
 
-def configured(model: str, changes: dict[str, Any]) -> schema.Config:
-    """The config of `model=MODEL dataset=arrays`, with these dotted keys changed."""
+def configured(model: str, changes: dict[str, Any], names: dict[str, str]) -> schema.Config:
+    """The config of `model=MODEL dataset=arrays`, with these dotted keys changed.
+
+    Args:
+        names: the estimator's own for some of those keys, for messages.
+    """
     values = _defaults(model).as_dict()
     for key, value in changes.items():
         *parents, name = key.split(".")
@@ -31,7 +36,11 @@ def configured(model: str, changes: dict[str, Any]) -> schema.Config:
         for parent in parents:
             section = section[parent]
         section[name] = np.asarray(value).tolist()  # a grid search gives numpy's numbers
-    return schema.check(values)
+    try:
+        return schema.check(values)
+    except DlzooError as error:
+        key, _, complaint = str(error).partition(" ")
+        raise DlzooError(f"{names.get(key, key)} {complaint}") from None
 
 
 @cache

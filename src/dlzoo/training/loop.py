@@ -9,12 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.config.schema import Augment
-from dlzoo.data.splits import Data, Split
+from dlzoo.data.splits import Data
 from dlzoo.errors import Diverged
-from dlzoo.evaluation.health import health
 from dlzoo.evaluation.metrics import score
-from dlzoo.models.belief_net import BeliefNet
-from dlzoo.rules.contrastive import ContrastiveDivergence
 from dlzoo.runtime.device import keeping_freed_memory
 from dlzoo.runtime.random import seeded
 from dlzoo.training.batches import Batches
@@ -135,9 +132,7 @@ class Training:
                     losses = [
                         optimization.update(x, y, step) for step, (x, y) in enumerate(span, at.step)
                     ]
-                self._count(
-                    stage, torch.stack(losses).tolist()
-                )  # the span's one read of the device
+                self._count(stage, torch.stack(losses).tolist())  # the one read of the device
                 if at.step % stage.steps_per_epoch == 0:
                     observer.epoch_ended(stage, self._end_epoch(stage, optimization))
                 observer.advanced(at.step)
@@ -184,21 +179,9 @@ class Training:
         with seeded(self.seed, "validation", device=data.train.x.device):
             scores = score(stage.scored, data.spec, self.val, "val")
             scores |= score(stage.scored, data.spec, self.sample, "train")
-            return scores | self._health(stage) | stage.rule.rates()
-
-    @torch.no_grad()
-    def _health(self, stage: Stage) -> dict[str, float]:
-        if not isinstance(stage.rule, ContrastiveDivergence):
-            return {}
-
-        def seen(split: Split) -> Tensor:
-            x = self.data.spec.prepare(split.x).flatten(1)
-            if isinstance(stage.scored, BeliefNet) and split.y is not None:
-                return stage.scored.with_labels(stage.scored.encode(x), split.y)
-            return x if stage.transform is None else stage.transform(x)
-
-        val = self.data.val.sample(TRAINING_ROWS_SCORED)
-        return health(stage.rule.rbm, seen(self.sample), seen(val))
+            if stage.monitor is not None:
+                scores |= stage.monitor(self.sample, data.val.sample(TRAINING_ROWS_SCORED))
+        return scores | stage.rule.rates()
 
     def _diverged(self, stage: Stage, symptom: str) -> Diverged:
         return Diverged(

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.config.schema import StageSettings
+from dlzoo.data.splits import Split
 from dlzoo.rules.rule import Rule
 
 
@@ -21,6 +22,7 @@ class Stage:
         trained: the module whose parameters change.
         scored: the network, from the data's inputs on, that validation measures.
         transform: from the data's inputs to the rule's, if they differ.
+        monitor: further measures after each epoch, from samples of training and validation data.
         finish: runs once when the stage has ended.
     """
 
@@ -36,6 +38,7 @@ class Stage:
     fewest_auto_epochs: int = 10
     lr_key: str = "lr"
     transform: Callable[[Tensor], Tensor] | None = None
+    monitor: Callable[[Split, Split], dict[str, float]] | None = None
     finish: Callable[[], None] | None = None
 
     @property

@@ -2,16 +2,19 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from dlzoo.config import schema
 from dlzoo.data.forecasting import SeriesSpec
-from dlzoo.data.splits import Data, Stream
+from dlzoo.data.spec import Spec
+from dlzoo.data.splits import Data, Split, Stream
 from dlzoo.data.tokens import TextSpec
 from dlzoo.errors import DlzooError
+from dlzoo.evaluation.health import health
 from dlzoo.models.autoencoder import Unrolled
 from dlzoo.models.belief_net import BeliefNet
 from dlzoo.models.layer import Layer, Reconstructor
@@ -54,6 +57,8 @@ def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) 
         rule = _rule(model, trained, settings, dtype, data)
         lr, rest["lr_key"] = _learning_rate(trained, settings)
         rest.setdefault("scored", trained)
+        if isinstance(rule, ContrastiveDivergence):
+            rest["monitor"] = partial(_health, rule.rbm, rest["scored"], data.spec)
         if isinstance(data.train, Stream):  # one pass over a long text is many updates
             rest["fewest_auto_epochs"] = 1
         return Stage(name, key, settings, lr, len(data.train), dtype, rule, trained, **rest)
@@ -96,7 +101,7 @@ def _rule(
     data: Data,
 ) -> Rule:
     if isinstance(settings, schema.ContrastiveSettings):
-        if isinstance(trained, BeliefNet):
+        if isinstance(trained, BeliefNet) and isinstance(settings, schema.UpDownSettings):
             return UpDown(trained, settings, dtype)
         if isinstance(model, BeliefNet) and trained is model.top:
             return LabelledContrastive(model, settings, dtype)
@@ -133,3 +138,18 @@ def _learning_rate(trained: nn.Module, settings: schema.StageSettings) -> tuple[
         bounded = Binary | Categorical | Labelled
         binary = isinstance(trained.visible, bounded) and isinstance(trained.hidden, bounded)
     return (0.1 if binary else 0.001) if settings.lr == "auto" else settings.lr, "lr"
+
+
+@torch.no_grad()
+def _health(rbm: RBM, network: nn.Module, spec: Spec, *splits: Split) -> dict[str, float]:
+    """Of the RBM at the top of this network, on what it sees of each split."""
+
+    def seen(split: Split) -> Tensor:
+        x = spec.prepare(split.x).flatten(1)
+        if isinstance(network, BeliefNet) and split.y is not None:
+            return network.with_labels(network.encode(x), split.y)
+        for layer in list(network)[:-1] if isinstance(network, Stack) else []:
+            x = layer.encode(x)
+        return x
+
+    return health(rbm, *map(seen, splits))

@@ -1,5 +1,7 @@
 """Image files of any size and mode."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +12,8 @@ from PIL import Image, ImageOps
 from dlzoo.errors import DlzooError
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
+SUFFIXES |= {".jfif", ".jpe", ".jp2", ".avif", ".pbm", ".pnm", ".tga"}
+log = logging.getLogger(__name__)
 
 
 def picture_files(folder: Path) -> list[Path]:
@@ -22,8 +26,13 @@ def picture_files(folder: Path) -> list[Path]:
 
     if not folder.is_dir():
         raise DlzooError(f"{folder} is not a folder. Give the folder that holds the images.")
-    if not (files := [file for file in visible(folder) if file.suffix.lower() in SUFFIXES]):
+    found = list(visible(folder))
+    if not (files := [file for file in found if file.suffix.lower() in SUFFIXES]):
         raise DlzooError(f"{folder} holds no images. Save them as {', '.join(sorted(SUFFIXES))}.")
+    for suffix, count in Counter(
+        f.suffix for f in found if f.suffix.lower() not in SUFFIXES
+    ).items():
+        log.info(f"Passing over {count:,} {suffix or 'other'} files, which are not read as images")
     return files
 
 
@@ -41,7 +50,7 @@ def pixels_of(image: Image.Image, shape: tuple[int, ...]) -> np.ndarray:
     channels, height, width = shape
     image = ImageOps.exif_transpose(image) or image
     if image.mode.startswith("I") or image.mode == "F":  # which convert() would clip at 255
-        white = 1 if image.mode == "F" else 65535
+        white = 65535 if image.mode != "F" else 1 if np.asarray(image).max() <= 1 else 255
         image = Image.fromarray((np.asarray(image) / white * 255).clip(0, 255).round().astype("u1"))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))

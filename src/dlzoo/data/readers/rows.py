@@ -43,10 +43,12 @@ def _idx(path: Path) -> np.ndarray:
     return raw[start:].view(IDX_TYPES[int(raw[2])]).reshape(raw[4:start].view(">u4").tolist())
 
 
-def read_rows(path: Path, inputs: int, gaps: bool = False) -> Iterator[np.ndarray]:
+def read_rows(
+    path: Path, inputs: int, gaps: bool = False, encoding: str = "utf-8"
+) -> Iterator[np.ndarray]:
     """Blocks of examples that have `inputs` values each. With `gaps`, some may be missing."""
     if path.suffix.lower() in TABLES:
-        yield from _table_rows(path, gaps)
+        yield from _table_rows(path, gaps, encoding)
         return
     array, *others = read_arrays(path).values()
     if others:
@@ -58,10 +60,10 @@ def read_rows(path: Path, inputs: int, gaps: bool = False) -> Iterator[np.ndarra
     yield from (array[start : start + rows] for start in range(0, len(array), rows))
 
 
-def _table_rows(path: Path, gaps: bool) -> Iterator[np.ndarray]:
-    from dlzoo.data.readers.table_files import read_blocks, read_table  # pandas is slow to import
+def _table_rows(path: Path, gaps: bool, encoding: str) -> Iterator[np.ndarray]:
+    from dlzoo.data.readers.table_files import Reading, read_blocks, read_table
 
-    head = read_table(path, rows=10)
+    head = read_table(path, Reading(encoding), rows=10)
     if not len(head):
         raise DlzooError(f"{path} has no rows of numbers.")
     if head.names[0] == "column_1" and list(head.cells.iloc[0]) in (["0"], ["0", "1"]):
@@ -69,7 +71,7 @@ def _table_rows(path: Path, gaps: bool) -> Iterator[np.ndarray]:
             f"The first line of {path} may be an example or the columns' numbers. "
             "Give the file a first line of column names."
         )
-    for table in read_blocks(path, numeric=head.names):
+    for table in read_blocks(path, Reading(encoding), numeric=head.names):
         table.cells.columns = [f"{n}" for n in range(1, len(table.names) + 1)]  # names may repeat
         rows = table.numbers(table.names)
         if not gaps and (missing := np.isnan(rows).any(axis=1)).any():

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dlzoo.data.readers.numbers import MISSING, UnreadableNumber, looks_like_number, read_numbers
+from dlzoo.data.readers.numbers import (
+    MISSING,
+    UnreadableNumber,
+    looks_like_number,
+    notation_of,
+    read_numbers,
+)
 from dlzoo.errors import DlzooError, unknown
 
 
@@ -63,12 +69,18 @@ class Table:
         return text.str.removesuffix(".0") if cells.dtype.kind == "f" else text
 
     def is_numeric(self, column: str) -> bool:
-        """Whether most of the column's first values are numbers."""
+        """Whether most of the column's first distinct values are numbers."""
         if self.cells[self.column_named(column)].dtype.kind in "iuf":
             return bool(self.cells[column].notna().any())
         text = self.text(column)
-        head = text[~text.str.lower().isin(MISSING)].head(1000)
+        head = text[~text.str.lower().isin(MISSING)].head(1000).drop_duplicates()
         return 2 * looks_like_number(head).sum() > len(head)
+
+    def notation(self, columns: list[str]) -> str | None:
+        """The notation's name, if these columns' text shows what marks decimals."""
+        cells = self.cells[[self.column_named(name) for name in columns]]
+        text = cells.select_dtypes(exclude="number").to_numpy(object, na_value="")
+        return notation_of(np.char.strip(text.astype(str)).ravel())
 
     def numbers(self, columns: list[str], decimal: str | None = None) -> np.ndarray:
         """(rows, columns) in float64, with NaN where a value is missing."""
