@@ -8,3 +8,4 @@ optimizer:
 warmup: 0.03
 weight_decay: 0.01
 label_smoothing: 0
+adversarial: 0  # length of the worst small change to each example, which is learnt too

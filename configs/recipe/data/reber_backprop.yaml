@@ -1,10 +1,11 @@
 # @package _global_
 model:
-  hidden: [16]
+  hidden: [32]
   embedding: 8
-  forget_bias: 3  # of the gated cells
+  forget_bias: 2  # of the gated cells
+  recurrent_dropout: 0.1
 trainer:
-  epochs: 200
+  epochs: 300
   batch_size: 16
-  lr: 0.02
-  weight_decay: 0.2  # or the 256 strings are learnt by heart
+  lr: 0.01
+  weight_decay: 0.3  # or the 256 strings are learnt by heart

@@ -169,6 +169,7 @@ class StageSettings(Section):
 
 class BackpropSettings(StageSettings):
     label_smoothing: Fraction
+    adversarial: NonNegativeFloat = 0
 
 
 class ContrastiveSettings(StageSettings):

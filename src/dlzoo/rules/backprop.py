@@ -17,6 +17,9 @@ class Backprop(Rule):
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         for parameter in self.parameters:
             parameter.grad = None
+        return self.add_gradient(x, y)
+
+    def add_gradient(self, x: Tensor, y: Tensor | None) -> Tensor:
         with torch.enable_grad():
             with torch.autocast(x.device.type, torch.bfloat16, self.dtype is torch.bfloat16):
                 loss = self.loss(x, y)

@@ -23,6 +23,7 @@ from dlzoo.models.rbm import RBM
 from dlzoo.models.recurrent import Recurrent
 from dlzoo.models.stack import Stack
 from dlzoo.models.units import Binary, Categorical, Gaussian, Labelled
+from dlzoo.rules.adversarial import Adversarial
 from dlzoo.rules.backprop import Backprop, LeastAbsoluteError
 from dlzoo.rules.centred import CentredBackprop
 from dlzoo.rules.contrastive import ContrastiveDivergence
@@ -109,9 +110,13 @@ def _rule(
             return ContrastiveDivergence(trained, settings, dtype)
     if isinstance(trained, Perceptron):
         return ErrorCorrection(trained)
+    smoothing = getattr(settings, "label_smoothing", 0)
+    if epsilon := getattr(settings, "adversarial", 0):
+        if isinstance(trained, Reconstructor) or data.spec.stepwise or not data.spec.classes:
+            raise DlzooError("The setting adversarial is for classifiers. Set it to 0.")
+        return Adversarial(trained, dtype, smoothing, epsilon)
     if isinstance(trained, Unrolled):
         return CentredBackprop(trained, dtype)
-    smoothing = getattr(settings, "label_smoothing", 0)
     if data.spec.stepwise:
         if smoothing:
             raise DlzooError("trainer.label_smoothing is for one label to an example. Set it to 0.")
