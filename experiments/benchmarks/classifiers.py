@@ -32,7 +32,7 @@ from torchvision.transforms import ToTensor
 from dlzoo.config.compose import compose
 from dlzoo.data.download import data_folder
 
-MOST_EPOCHS = 20
+BATCH, MOST_EPOCHS = 128, 20
 
 
 def stock_network(name):
@@ -88,11 +88,10 @@ def by_lightning(loader, network, enough):
     trainer.fit(Lit(network, enough), loader)
 
 
-def baselines(data, name):
+def baselines(data):
     """Functions that train a network until `enough(network)` after an epoch."""
-    batch_size = compose([f"model={name}", "dataset=mnist"]).trainer.batch_size
-    loader = DataLoader(torchvision_mnist(len(data.train)), batch_size, shuffle=True)
-    in_memory = partial(plain.in_memory, data.train.x / 255, data.train.y, batch_size)
+    loader = DataLoader(torchvision_mnist(len(data.train)), BATCH, shuffle=True)
+    in_memory = partial(plain.in_memory, data.train.x / 255, data.train.y, BATCH)
     return {
         "usual script": partial(by_hand, lambda: loader),
         "Lightning": partial(by_lightning, loader),
@@ -102,8 +101,9 @@ def baselines(data, name):
 
 def one_epoch(data, rounds):
     def ours(name, precision):
-        settings = (f"model={name}", "dataset=mnist", "trainer.epochs=1", f"precision={precision}")
-        return dlzoo_epochs(data, *settings)[0]
+        same_work = "trainer.epochs=1", "trainer.optimizer=AdamW", f"trainer.batch_size={BATCH}"
+        settings = f"model={name}", "dataset=mnist", f"precision={precision}"
+        return dlzoo_epochs(data, *settings, *same_work)[0]
 
     def theirs(train, name):
         return timed(partial(train, stock_network(name), lambda network: True))
@@ -111,9 +111,7 @@ def one_epoch(data, rounds):
     print_header("Network", "Contender", "Seconds an epoch", "÷ dlzoo auto")
     for name in ("mlp", "cnn"):
         contenders = {f"dlzoo {p}": partial(ours, name, p) for p in ("auto", "float32")}
-        contenders |= {
-            n: partial(theirs, train, name) for n, train in baselines(data, name).items()
-        }
+        contenders |= {n: partial(theirs, train, name) for n, train in baselines(data).items()}
         if name == "cnn":
             contenders["dlzoo auto, LeNet-5"] = partial(ours, "lenet5", "auto")
         seconds = race(contenders, rounds)
@@ -138,9 +136,7 @@ def time_to_goal(data, rounds):
         torch.manual_seed(seed)
         return timed(partial(train, stock_network("cnn"), enough)) - sum(untimed), errors[-1]
 
-    contenders = {"dlzoo": ours} | {
-        n: partial(theirs, t) for n, t in baselines(data, "cnn").items()
-    }
+    contenders = {"dlzoo": ours} | {n: partial(theirs, t) for n, t in baselines(data).items()}
     ours(0)  # warm-up
     results = [{name: run(seed) for name, run in contenders.items()} for seed in range(rounds)]
     print_header("Contender", "Median seconds", "Each seed: seconds (validation error)")

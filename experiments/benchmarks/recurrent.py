@@ -134,7 +134,7 @@ def memory():
     rng = random.Random(0)
     words = ["".join(rng.choices("etaoinshrdlué", k=rng.randint(2, 8))) for _ in range(3000)]
     megabyte = " ".join(rng.choices(words, k=200_000)).encode()[:1_000_000].rpartition(b" ")[0]
-    print_header("Text", "Hidden", "Batch", "Window", "Peak memory", "Seconds")
+    print_header("Text", "Hidden", "Batch", "Window", "Peak memory")
     for megabytes, hidden, batch, window in (
         (1, 256, 64, 64),
         (1, 256, 64, 256),
@@ -148,10 +148,8 @@ def memory():
                 f"trainer.epochs=1 dataset.window={window} "
                 f"trainer.batch_size={batch} model.embedding=16"
             )
-            seconds, peak = command(folder, sys.executable, "-m", "dlzoo.train", *settings.split())
-        print_row(
-            f"{megabytes} MB", hidden, batch, window, f"{peak / 1e9:.2f} GB", f"{seconds:.0f}"
-        )
+            _, peak = command(folder, sys.executable, "-m", "dlzoo.train", *settings.split())
+        print_row(f"{megabytes} MB", hidden, batch, window, f"{peak / 1e9:.2f} GB")
 
 
 def main():
