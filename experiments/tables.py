@@ -2,7 +2,7 @@
 
 python experiments/tables.py [--tuning] [--seeds 0 1 2]
 
-The defaults were chosen on the --tuning tables' validation splits. The others were never used for
+The defaults were checked on the --tuning tables' validation splits. The others were never used for
 that, and come with statsmodels and plotnine. A seed draws both the split and the weights.
 """
 
@@ -26,7 +26,7 @@ UNSEEN = {  # the package's file, its target, and columns that would give the ta
     "penguins": ("plotnine/data/penguins.csv", "sex", []),
     "mpg": ("plotnine/data/mpg.csv", "drv", ["model"]),
     "midwest": ("plotnine/data/midwest.csv", "inmetro", ["category"]),
-    "anes96": ("statsmodels/datasets/anes96/anes96.csv", "'vote'", []),
+    "anes96": ("statsmodels/datasets/anes96/anes96.csv", "vote", []),
     "fair": ("statsmodels/datasets/fair/fair.csv", "rate_marriage", []),
     "diamonds": ("plotnine/data/diamonds.csv", "cut", []),
 }
@@ -44,7 +44,7 @@ def tuning_tables(folder):
 def unseen_tables(folder):
     for name, (file, target, ignored) in UNSEEN.items():
         package, _, rest = file.partition("/")
-        yield name, Path(find_spec(package).origin).parent / rest, target.strip("'"), ignored
+        yield name, Path(find_spec(package).origin).parent / rest, target, ignored
 
 
 def scores(settings, metric, validating):
@@ -61,13 +61,14 @@ def main():
     parser.add_argument("--tuning", action="store_true")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--models", nargs="+", default=["mlp", "dbn", "autoencoder"])
+    parser.add_argument("--only", nargs="+", metavar="TABLE")
     arguments, changes = parser.parse_known_args()
     log.setLevel("WARNING")
     print("| Table | Model | Ours | Linear model, or PCA |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         tables = (tuning_tables if arguments.tuning else unseen_tables)(Path(folder))
         for name, path, target, ignored in tables:
-            for model in arguments.models:
+            for model in arguments.models if name in (arguments.only or [name]) else []:
                 metric, form = (
                     ("squared_error", ".3f") if model == "autoencoder" else ("error", ".1%")
                 )

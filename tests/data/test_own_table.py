@@ -132,6 +132,7 @@ def test_the_target_is_labels_as_spelt_or_values(frame, target, settings, classe
             "land,1960,1961,1962,1963\n" + "x,5,4,6,5\n" * 6,
             ["land", "1960", "1961", "1962", "1963"],
         ),
+        ("'a'\t'b'\n1\t2\n", ["a", "b"]),
         ("p,x,s\ne,x,y\ne,b,s\np,b,y\n", ["column_1", "column_2", "column_3"]),
     ],
 )

@@ -158,11 +158,12 @@ def _layout(
         first, names = how.header + 1, head[how.header]
     else:
         raise DlzooError(f"dataset.header={how.header} is no line near the top of {path}.")
+    unquoted = [re.sub(r"^'(.+)'$", r"\1", name) for name in names]
     body = [row for line, row in head.items() if line >= first]
     used = [n for n, name in enumerate(names) if name or any(any(r[n : n + 1]) for r in body)]
     if not any(names) and len(names) - len(used) > 1:  # gaps in the examples, and no mere margin
         used = list(range(len(names)))
-    return first, names, {n: names[n] or f"column_{k}" for k, n in enumerate(used, start=1)}
+    return first, names, {n: unquoted[n] or f"column_{k}" for k, n in enumerate(used, start=1)}
 
 
 def _tidied(
