@@ -99,7 +99,7 @@ def baselines(data):
     }
 
 
-def one_epoch(data, rounds):
+def one_epoch(data, rounds, networks):
     def ours(name, precision):
         same_work = "trainer.epochs=1", "trainer.optimizer=AdamW", f"trainer.batch_size={BATCH}"
         settings = f"model={name}", "dataset=mnist", f"precision={precision}"
@@ -109,7 +109,7 @@ def one_epoch(data, rounds):
         return timed(partial(train, stock_network(name), lambda network: True))
 
     print_header("Network", "Contender", "Seconds an epoch", "÷ dlzoo auto")
-    for name in ("mlp", "cnn"):
+    for name in networks:
         contenders = {f"dlzoo {p}": partial(ours, name, p) for p in ("auto", "float32")}
         contenders |= {n: partial(theirs, train, name) for n, train in baselines(data).items()}
         if name == "cnn":
@@ -149,11 +149,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=["epoch", "goal"])
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--networks", nargs="+", default=["mlp", "cnn"], help="for epoch")
     arguments = parser.parse_args()
     announce()
     logging.disable(logging.INFO)
     warnings.filterwarnings("ignore", module="lightning")
-    measure = one_epoch if arguments.measure == "epoch" else time_to_goal
+    measure = time_to_goal
+    if arguments.measure == "epoch":
+        measure = partial(one_epoch, networks=arguments.networks)
     measure(load("dataset=mnist"), arguments.rounds)
 
 

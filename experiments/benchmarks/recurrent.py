@@ -93,9 +93,9 @@ def dlzoo_steps(precision, cell, time, batch, inputs, hidden, steps):
     return seconds / steps
 
 
-def step(rounds, elsewhere):
+def step(rounds, elsewhere, sizes):
     print_header("T, batch, size", "Layer", "dlzoo auto", "dlzoo float32", "stock", "stock ÷ auto")
-    for size in SIZES:
+    for size in SIZES[:sizes]:
         for cell in CELLS:
             contenders = {p: partial(dlzoo_steps, p, cell, *size) for p in ("auto", "float32")}
             seconds = race(
@@ -156,12 +156,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=["step", "sample", "memory"])
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--sizes", type=int, default=len(SIZES), help="only the first few")
     arguments = parser.parse_args()
     announce()
     if arguments.measure == "memory":
         return memory()
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        measure = step if arguments.measure == "step" else sample
+        measure = partial(step, sizes=arguments.sizes) if arguments.measure == "step" else sample
         measure(arguments.rounds, lambda *call: process.submit(*call).result())
 
 
