@@ -81,10 +81,12 @@ def test_partial_fit_learns_as_scikit_learns_does():
 
 def test_they_work_in_a_pipeline_under_a_grid_search():
     x, y = load_wine(return_X_y=True, as_frame=True)
-    pipeline = make_pipeline(DeepAutoencoder(random_state=0, **QUICK), LogisticRegression())
+    pipeline = make_pipeline(
+        DeepAutoencoder(random_state=0, pretrain_epochs=30, epochs=100), LogisticRegression()
+    )
     grid = {"deepautoencoder__hidden_layer_sizes": [np.array([16, 1]), (16, 4)]}
     search = GridSearchCV(pipeline, grid, cv=2).fit(x, y)
-    assert search.best_index_ == 1 and search.best_score_ > 0.75
+    assert search.best_index_ == 1 and search.best_score_ > 0.85
     autoencoder = search.best_estimator_[0]
     again = autoencoder.inverse_transform(autoencoder.transform(x))
     assert (((again - x) / x.std()) ** 2).to_numpy().mean() < 0.5
