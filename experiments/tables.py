@@ -18,8 +18,8 @@ from sklearn import datasets
 
 from dlzoo.config.compose import compose
 from dlzoo.evaluation.report import Report
+from dlzoo.runs.building import prepare
 from dlzoo.runs.console import log
-from dlzoo.runs.fitting import prepare
 from dlzoo.training.loop import Observer
 
 UNSEEN = {  # the package's file, its target, and columns that would give the target away
@@ -49,7 +49,7 @@ def unseen_tables(folder):
 
 def scores(settings, metric, validating):
     """The model's and the baseline's."""
-    training = prepare(compose(settings), initialise=True)
+    training = prepare(compose(settings))
     training.run(Observer())
     data = replace(training.data, test=training.data.val) if validating else training.data
     metrics = Report(training.model, data).metrics

@@ -8,7 +8,7 @@ from scipy.stats import chisquare
 
 from dlzoo.config.compose import compose
 from dlzoo.models import RBM
-from dlzoo.runs.fitting import prepare
+from dlzoo.runs.building import prepare
 from dlzoo.training.loop import Observer
 
 TINY_DBN = [
@@ -50,7 +50,7 @@ def assert_distributed_as(states, probabilities):
 
 
 def training_of(settings):
-    return prepare(compose(["device=cpu", *settings.split()]), initialise=True)
+    return prepare(compose(["device=cpu", *settings.split()]))
 
 
 def trained(settings, observer=None):

@@ -67,7 +67,10 @@ def dlzoo_epochs(data: Data, *settings: str) -> tuple[float, Training]:
     model = building.build_model(config, data.spec)
     stages = plan(model, config.trainer, data, config.precision)
     training = Training(model, stages, data, config.augment, config.seed)
-    with tempfile.TemporaryDirectory() as path, Recorder(RunFolder(path), training, 0) as recorder:
+    with (
+        tempfile.TemporaryDirectory() as path,
+        Recorder(RunFolder(path), config, training, 0) as recorder,
+    ):
         seconds = timed(lambda: training.run(recorder))
     return seconds, training
 

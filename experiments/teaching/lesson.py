@@ -6,14 +6,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from dlzoo.config.compose import compose
-from dlzoo.runs.fitting import prepare
+from dlzoo.runs.building import prepare
 from dlzoo.training.loop import Observer
 
 
 def train(settings, observer_of=lambda training: Observer()):
     """The finished training of `python -m dlzoo.train SETTINGS`: its model, data and history."""
     print(settings, flush=True)
-    training = prepare(compose(settings.split()), initialise=True)
+    training = prepare(compose(settings.split()))
     training.run(observer_of(training))
     return training
 

@@ -5,7 +5,17 @@ from importlib import import_module
 
 from dlzoo.errors import unknown
 
-COMMANDS = ("train", "evaluate", "predict", "encode", "sample", "export", "list")
+COMMANDS = (
+    "train",
+    "search",
+    "report",
+    "evaluate",
+    "predict",
+    "encode",
+    "sample",
+    "export",
+    "list",
+)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Show the models, data sets, trainers and experiments."""
+"""Show the models, data sets, trainers, experiments and search spaces."""
 
 import argparse
 from collections.abc import Sequence
@@ -11,10 +11,17 @@ from dlzoo.config.catalog import Catalog
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("dlzoo list", description=__doc__)
     parser.add_argument("--config-dir", "-cd", metavar="FOLDER", help="more config files")
-    catalog = Catalog(parser.parse_args(argv).config_dir)
-    for group in ("model", "dataset", "trainer", "experiment"):
+    parser.add_argument("--pairings", action="store_true", help="show which work together")
+    arguments = parser.parse_args(argv)
+    catalog = Catalog(arguments.config_dir)
+    if arguments.pairings:
+        from dlzoo.config.pairings import pairings_table
+
+        print(pairings_table(catalog))
+        return
+    for group in ("model", "dataset", "trainer", "experiment", "search"):
         names = catalog.files(group)
-        print(f"{group}=")
+        print("space=" if group == "search" else f"{group}=")
         for name in names:
             print(f"  {name:{max(map(len, names))}}  {catalog.summary(group, name)}")
 

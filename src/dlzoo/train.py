@@ -1,9 +1,9 @@
-"""Train a model, or continue a run.
+"""Train a model or a grid of them, or continue either.
 
   dlzoo train model=dbn dataset=mnist
   dlzoo train model=mlp model.hidden=[300,100] trainer.lr=0.003 output_dir=runs/small
-  dlzoo train resume=RUN
-  dlzoo train -m model=mlp,dbn seed=0,1,2
+  dlzoo train -m model=mlp,dbn seed=0,1,2 [workers=2]
+  dlzoo train resume=RUN_OR_SWEEP
 
 `dlzoo list` shows the models, data sets, trainers and experiments.
 Add --cfg to see every setting that a command would use.
@@ -29,36 +29,26 @@ def main(argv: Sequence[str] | None = None) -> None:
     from dlzoo.config.compose import compose
 
     if arguments.cfg:
-        config = compose(
-            [s for s in arguments.settings if s != "job"], arguments.config_dir
-        )  # as in Hydra's --cfg job
+        words = [word for word in arguments.settings if word != "job"]  # Hydra's is --cfg job
+        config = compose(words, arguments.config_dir)
         print(yaml.safe_dump(config.as_dict(), sort_keys=False, allow_unicode=True), end="")
+    elif _resumes_sweep(arguments.settings):
+        from dlzoo.sweeps import grid
+
+        grid.resume(arguments.settings, arguments.trust)
     elif arguments.multirun:
-        sweep(arguments.settings, arguments.config_dir)
+        from dlzoo.sweeps import grid
+
+        grid.start(arguments.settings, arguments.config_dir)
     else:
         dlzoo.fit(*arguments.settings, config_dir=arguments.config_dir, trust=arguments.trust)
 
 
-def sweep(settings: Sequence[str], config_dir: str | None) -> None:
-    """Check every job, then run them in turn, in folders numbered from 0 under `output_dir`."""
-    from dlzoo.config.compose import compose
-    from dlzoo.config.overrides import grid
+def _resumes_sweep(words: Sequence[str]) -> bool:
+    from dlzoo.config.overrides import split, verbatim_value
 
-    jobs = grid(settings)
-    [output_dir] = {compose(job, config_dir).output_dir for job in jobs}
-    diverged = []
-    for number, job in enumerate(jobs):
-        print(f"\nJob {number + 1} of {len(jobs)}: {' '.join(job)}", flush=True)
-        place = [f"output_dir={Path(output_dir, str(number))}"] if output_dir else []
-        try:
-            dlzoo.fit(*job, *place, config_dir=config_dir)
-        except dlzoo.Diverged as error:
-            print(error, flush=True)
-            diverged.append(" ".join(job))
-    if diverged:
-        raise dlzoo.Diverged(
-            "\n  ".join([f"{len(diverged)} of {len(jobs)} jobs diverged:", *diverged])
-        )
+    folders = (verbatim_value(key, value) for key, value in map(split, words) if key == "resume")
+    return any(Path(str(folder), "sweep.json").exists() for folder in folders)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from helpers import TINY_DBN, assert_same_weights
 
 import dlzoo
 from dlzoo import Diverged, DlzooError
-from dlzoo.runs import recorder
+from dlzoo.runs import checkpoints
 from dlzoo.runs.folder import RunFolder, unique_folder
 
 SLOWER = [*TINY_DBN, "trainer.pretrain.epochs=12", "trainer.finetune.epochs=40"]
@@ -65,7 +65,7 @@ def test_a_full_disk_at_any_write_loses_nothing(dbn_run, monkeypatch, writes_all
 
 
 def test_divergence_keeps_the_last_good_checkpoint(monkeypatch):
-    monkeypatch.setattr(recorder, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     with pytest.raises(Diverged, match=r"stage finetune at step \d+"):
         dlzoo.fit(*TINY_DBN, "trainer.finetune.lr=1e30", "output_dir=run")
     state = RunFolder("run").read_checkpoint()

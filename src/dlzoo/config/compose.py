@@ -1,7 +1,8 @@
 """From overrides to a checked config."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -49,6 +50,10 @@ def compose(words: Sequence[str], config_dir: str | Path | None = None) -> schem
     groups, settings, verbatim = [], [], {}
     for word in words:
         key, value = split(word)
+        if key == "workers" or key.startswith(("hydra/launcher", "hydra.launcher")):
+            raise DlzooError(f"{key} is for a sweep. Add -m, or use torchrun for one run.")
+        if key.startswith(("hydra.", "hydra/")):
+            raise DlzooError(f"dlzoo does not use {key}. A run's folder is output_dir=FOLDER.")
         if key in VERBATIM_KEYS:
             verbatim[key] = verbatim_value(key, value)
         elif key in GROUPS:
@@ -83,17 +88,22 @@ def compose(words: Sequence[str], config_dir: str | Path | None = None) -> schem
     return config
 
 
-def _run_hydra(overrides: list[str], catalog: Catalog) -> dict[str, Any]:
-    if catalog.own is not None:
-        overrides = [*overrides, f"hydra.searchpath=['file://{catalog.own.as_posix()}']"]
-    # The caller may be a Hydra application too: put its state back afterwards.
+@contextmanager
+def own_hydra() -> Iterator[None]:
+    """The caller may be a Hydra application too, so its state is put back afterwards."""
     callers = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
-        with hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
-            composed = hydra.compose("config", overrides, return_hydra_config=True)
+        yield
     finally:
         GlobalHydra.instance().hydra = callers
+
+
+def _run_hydra(overrides: list[str], catalog: Catalog) -> dict[str, Any]:
+    if catalog.own is not None:
+        overrides = [*overrides, f"hydra.searchpath=['file://{catalog.own.as_posix()}']"]
+    with own_hydra(), hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
+        composed = hydra.compose("config", overrides, return_hydra_config=True)
 
     choices = composed.hydra.runtime.choices
     own_keys = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])

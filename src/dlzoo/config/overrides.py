@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import math
 from collections.abc import Collection, Sequence
 from typing import Any, get_args
 
@@ -28,6 +29,7 @@ PATH_KEYS = (
 NAME_KEYS = ("dataset.target", "dataset.date", "dataset.date_format")
 NAMES_KEYS = ("dataset.inputs", "dataset.ignore", "dataset.keep", "dataset.categorical")
 VERBATIM_KEYS = PATH_KEYS + NAME_KEYS + NAMES_KEYS
+MOST_JOBS = 10_000
 
 
 def split(word: str) -> tuple[str, str]:
@@ -51,6 +53,15 @@ def verbatim_value(key: str, value: str) -> str | list[str] | None:
 def _unquoted(value: str) -> str:
     """People quote for Hydra by habit."""
     return value[1:-1] if len(value) > 2 and value[0] == value[-1] and value[0] in "'\"" else value
+
+
+def as_typed(value: object) -> str:
+    """A setting's value as the command line spells it."""
+    if isinstance(value, list):
+        return f"[{','.join(map(as_typed, value))}]"
+    return (
+        "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    )
 
 
 def read_options(
@@ -105,17 +116,35 @@ def for_hydra(word: str) -> str:
     return f"++{key}={value}" if {"optimizer", "schedule"} & set(parents) else word
 
 
+def is_sweep(word: str) -> bool:
+    key, value = split(word)
+    if key in NAME_KEYS:
+        return "," in value and value == _unquoted(value)
+    return key not in VERBATIM_KEYS and parse(word).is_sweep_override()
+
+
+def choices(word: str) -> list[str]:
+    """One word for each of this one's values."""
+    if not is_sweep(word):
+        return [word]
+    key, value = split(word)
+    if key in NAME_KEYS:
+        return [f"{key}={name}" for name in value.split(",")]
+    if not (override := parse(word)).is_discrete_sweep():
+        raise DlzooError(f"{word} has no end of values. List them, or use dlzoo search.")
+    if value.startswith("glob("):
+        raise DlzooError(f"{word} is not supported. List the values, as in model=mlp,dbn.")
+    values = list(itertools.islice(override.sweep_string_iterator(), MOST_JOBS + 1))
+    if not 0 < len(values) <= MOST_JOBS:
+        raise DlzooError(f"{word} should give from 1 to {MOST_JOBS:,} values.")
+    return [f"{override.get_key_element()}={v}" for v in values]
+
+
 def grid(words: Sequence[str]) -> list[list[str]]:
     """One list of overrides for each combination of a sweep's values."""
-
-    def choices(word: str) -> list[str]:
-        key, value = split(word)
-        if key in NAME_KEYS and value == _unquoted(value):
-            return [f"{key}={name}" for name in value.split(",")]
-        if key in VERBATIM_KEYS or not (override := parse(word)).is_sweep_override():
-            return [word]
-        if not override.is_discrete_sweep():
-            raise DlzooError(f"{word} has no end of values. List them, as in seed=0,1,2.")
-        return [f"{override.get_key_element()}={v}" for v in override.sweep_string_iterator()]
-
-    return [list(job) for job in itertools.product(*map(choices, words))]
+    axes = [choices(word) for word in words]
+    if (jobs := math.prod(map(len, axes))) > MOST_JOBS:
+        raise DlzooError(
+            f"That is {jobs:,} jobs, and a grid takes {MOST_JOBS:,}. Use dlzoo search."
+        )
+    return [list(job) for job in itertools.product(*axes)]

@@ -1,5 +1,6 @@
 """Which models, data sets and trainers work together, as their config files declare."""
 
+from collections import defaultdict
 from itertools import permutations
 from typing import Any
 
@@ -8,17 +9,38 @@ from dlzoo.config.schema import Config, Model
 from dlzoo.errors import DlzooError
 
 
-def pairings(catalog: Catalog) -> list[tuple[str, str]]:
-    """Every (model, data set) that can train."""
-    usual = {"needs": Model.model_fields["needs"].default}
-    models = {name: usual | catalog.section("model", name) for name in catalog.files("model")}
+def pairings(catalog: Catalog) -> dict[tuple[str, str], list[str]]:
+    """For each model and each of its trainers, the data sets that it can train on."""
+    usual = {key: Model.model_fields[key].default for key in ("needs", "trainers")}
     datasets = {name: catalog.section("dataset", name) for name in catalog.files("dataset")}
-    return [
-        (m, d)
-        for m, model in models.items()
-        for d, dataset in datasets.items()
-        if not (_lacking(model, dataset) or _lacking(dataset, model))
-    ]
+    found = {}
+    for name in catalog.files("model"):
+        own = usual | catalog.section("model", name)
+        for trainer in own["trainers"]:
+            has_recipe = (recipe := f"{name}_{trainer}") in catalog.files("recipe/any")
+            model = own | (catalog.section("recipe/any", recipe) if has_recipe else {}).get(
+                "model", {}
+            )
+            found[name, trainer] = [
+                dataset
+                for dataset, offers in datasets.items()
+                if not (_lacking(model, offers) or _lacking(offers, model))
+            ]
+    return found
+
+
+def pairings_table(catalog: Catalog) -> str:
+    """In Markdown. Models that take the same trainers and data share a row."""
+    trainers, rows = defaultdict(list), defaultdict(list)
+    for (model, trainer), datasets in pairings(catalog).items():
+        trainers[model, tuple(datasets)].append(trainer)
+    for (model, shared), names in trainers.items():
+        rows[tuple(names), shared].append(model)
+    lines = ["| `model=` | `trainer=`, the default first | `dataset=` |", "| --- | --- | --- |"]
+    for columns, models in rows.items():
+        cells = (", ".join(f"`{name}`" for name in column) for column in (models, *columns))
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
 def _lacking(one: dict[str, Any], other: dict[str, Any]) -> str:
@@ -37,11 +59,12 @@ def check_pairing(config: Config, catalog: Catalog) -> None:
     for one, other in permutations(sides):
         if lacking := _lacking(sides[one], sides[other]):
             pairs = pairings(catalog)
+            models = dict.fromkeys(name for name, by in pairs if dataset.name in pairs[name, by])
+            datasets = pairs.get((model.name, config.trainer.name), [])
             raise DlzooError(
                 f"{one} needs {lacking}, which {other} lacks.\n"
-                f"  {model.name} works on: {', '.join(d for m, d in pairs if m == model.name)}\n"
-                f"  {dataset.name} works with: "
-                + ", ".join(m for m, d in pairs if d == dataset.name)
+                f"  {model.name} works on: {', '.join(datasets)}\n"
+                f"  {dataset.name} works with: {', '.join(models)}"
             )
     if config.augment.active and "images" not in dataset.has:
         raise DlzooError(

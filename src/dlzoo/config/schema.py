@@ -1,6 +1,7 @@
 """What every setting may be. The values and their reasons are in configs/."""
 
 import codecs
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -21,6 +22,7 @@ from pydantic import (
 from dlzoo.errors import DlzooError, unknown
 
 UNSET: Any = None  # a default that is never read: only the keys that were set are passed on
+PLACES = ("output_dir", "data_dir", "device")  # where a run happens, as against what it is
 Decay = Literal["constant", "linear", "cosine", "trapezoid"]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Sizes = Annotated[
@@ -237,6 +239,10 @@ class Config(Section):
     def as_dict(self) -> dict[str, Any]:
         return self.model_dump(by_alias=True, exclude_unset=True)
 
+    def flat(self) -> dict[str, Any]:
+        """The settings that shape the result, under the keys that the command line takes."""
+        return {k: v for k, v in flattened(self.as_dict()).items() if k not in PLACES}
+
     def moved(self, places: Mapping[str, str | None]) -> "Config":
         """The same run, with its device, data_dir or dataset.path as they are now."""
         values = self.as_dict()
@@ -265,6 +271,27 @@ def check(values: dict[str, Any]) -> Config:
     wishes = [p["msg"] for p in problems if _key(values, p["loc"]) == key]
     wish = ", or ".join(dict.fromkeys(w.removeprefix("Input should be ") for w in wishes))
     raise DlzooError(f"{key} should be {wish}, not {problems[0]['input']!r}.")
+
+
+def flattened(values: dict[str, Any], section: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        key = f"{section}.{name}".lstrip(".")
+        if isinstance(value, dict):
+            flat |= flattened(value, key)
+        elif name == "name" and section in ("model", "dataset", "trainer"):
+            flat[section] = value
+        elif name == "_target_" and section not in ("model", "dataset"):
+            flat[section] = re.sub(r"^torch\.optim\.(lr_scheduler\.)?", "", value)
+        elif key != "recipes" and name not in (
+            "trainers",
+            "needs",
+            "has",
+            "mirrors",
+            "grey_mirrors",
+        ):
+            flat[key] = value
+    return flat
 
 
 def dotted_keys(values: dict[str, Any], prefix: str = "") -> list[str]:

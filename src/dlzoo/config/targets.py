@@ -40,9 +40,15 @@ def locate(section: Target, kind: str) -> Callable[..., Any]:
         ) from None
 
 
-def call(section: Target, kind: str, *positional: Any, **offers: Any) -> Any:
-    """Call a target with its configured arguments, and with those `offers` that it names."""
-    target = locate(section, kind)
+def call(
+    section: Target, kind: str, *positional: Any, by: Callable | None = None, **offers: Any
+) -> Any:
+    """Call a target with its configured arguments, and with those `offers` that it names.
+
+    Args:
+        by: stands in for the target, and has its signature.
+    """
+    target = by or locate(section, kind)
     parameters = inspect.signature(target).parameters
     open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     for name in section.arguments:

@@ -1,15 +1,19 @@
 """Examples as whole tensors, divided into training, validation and test splits."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from dlzoo.data.spec import Spec
+from dlzoo.data.stored_rows import StoredRows
 from dlzoo.errors import DlzooError
+from dlzoo.runtime import memory
 
 VALUES_SAMPLED = 10_000_000
+MOST_OF_DEVICE = 0.4  # share of its memory that the training examples may take
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,13 @@ class Data:
         return replace(self, spec=replace(self.spec, base_rates=[round(r, 4) for r in rates]))
 
     def to(self, device: torch.device) -> "Data":
-        train, val, test = (split.to(device) for split in (self.train, self.val, self.test))
+        """Training examples that would crowd a GPU stay on the host, and stream from there."""
+        train, x = self.train, self.train.x
+        movable = device.type != "cpu" and isinstance(x, Tensor) and not self.spec.stepwise
+        if movable and x.nbytes > MOST_OF_DEVICE * memory.capacity(device):
+            stored: Any = StoredRows(x.numpy(), np.arange(len(x)))
+            train = replace(train, x=stored)
+        train, val, test = (split.to(device) for split in (train, self.val, self.test))
         return Data(self.spec, train, val, test, self.test_times)
 
 

@@ -12,7 +12,7 @@ from dlzoo.runtime.random import CPU
 
 @dataclass(frozen=True)
 class StoredRows:
-    """Some `rows` of a memory-mapped array or a sparse matrix. Indexing them gives a tensor."""
+    """Some `rows` of an array, perhaps memory-mapped or sparse. Indexing them gives a tensor."""
 
     source: Any
     rows: np.ndarray
@@ -23,13 +23,22 @@ class StoredRows:
 
     def __getitem__(self, which: slice | Tensor) -> Tensor:
         chosen = self.source[self.rows[which if isinstance(which, slice) else which.cpu().numpy()]]
-        return as_tensor(chosen.toarray() if hasattr(chosen, "toarray") else chosen).to(self.device)
-
-    def index_select(self, dim: int, index: Tensor) -> Tensor:
-        return self[index]
+        return sent(
+            as_tensor(chosen.toarray() if hasattr(chosen, "toarray") else chosen), self.device
+        )
 
     def to(self, device: torch.device) -> "StoredRows":
         return replace(self, device=device)
+
+
+def take(x: Tensor | StoredRows, rows: Tensor) -> Tensor:
+    """x[rows], for row numbers that are on the host."""
+    return x.index_select(0, sent(rows, x.device)) if isinstance(x, Tensor) else x[rows]
+
+
+def sent(x: Tensor, device: torch.device) -> Tensor:
+    """Through pinned memory, from which a GPU copies while the host goes on."""
+    return x.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else x.to(device)
 
 
 def as_tensor(array: np.ndarray) -> Tensor:

@@ -8,11 +8,15 @@ from torch import Tensor, nn
 from dlzoo.data.forecasting import SeriesSpec
 from dlzoo.data.splits import Data, Split
 from dlzoo.evaluation.baselines import PCA, linear_model, lsa
+from dlzoo.evaluation.health import pseudo_likelihood
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.metrics import forecast_misses, score, squared_error
 from dlzoo.evaluation.retrieval import precision
 from dlzoo.models.layer import Reconstructor
+from dlzoo.models.rbm import RBM
 from dlzoo.models.stack import Stack
+from dlzoo.models.units import Binary
+from dlzoo.runtime.random import bernoulli, seeded
 
 WIDE_LSA = 50  # the paper's second comparison
 
@@ -38,12 +42,23 @@ class Report:
         elif spec.digest and not (spec.stepwise or isinstance(model, Reconstructor)):  # the user's
             metrics |= score(linear_model(data), spec, data.test, "baseline")
         metrics |= score(model, spec, data.val, "val")
+        if isinstance(model, RBM) and isinstance(model.visible, Binary) and len(data.val):
+            metrics["val/pseudo_likelihood_nats"] = self._pseudo_likelihood(model)
         if isinstance(model, Stack) and spec.vocabulary:
             metrics |= self._retrieval("test/", model.encode, data.test)
             metrics |= self._retrieval("baseline/", lsa(data, model.code_size), data.test)
             metrics |= self._retrieval(f"baseline/lsa{WIDE_LSA}_", lsa(data, WIDE_LSA), data.test)
             metrics |= self._retrieval("val/", model.encode, data.val)
         return metrics | {"parameters": sum(p.numel() for p in model.parameters())}
+
+    def _pseudo_likelihood(self, rbm: RBM) -> float:
+        """What RBMs are compared by: squared error would reward chains that don't move."""
+
+        def each(stored: Tensor) -> Tensor:
+            return pseudo_likelihood(rbm, bernoulli(self.data.spec.prepare(stored).flatten(1)))
+
+        with seeded("pseudo-likelihood", device=rbm.weight.device):
+            return over_rows(each, self.data.val.sample(5000).x).mean().item()
 
     def _retrieval(
         self, prefix: str, encode: Callable[[Tensor], Tensor], split: Split

@@ -5,6 +5,7 @@ That input is called the drive. Tensors are (batch, units); sums run over the un
 
 import math
 from abc import ABC, abstractmethod
+from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
@@ -170,13 +171,17 @@ class Softmax(Units):
         return p if size is None else p * size
 
     def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
-        # All rows draw at once: their distribution functions are laid end to end on [0, batch].
-        rows = torch.arange(len(drive), device=drive.device)
-        cumulative = self.mean(drive, size).double().clamp_min(1e-30).cumsum(dim=1)
-        edges = (cumulative / cumulative[:, -1:] + rows[:, None]).flatten()
-        owners = rows if size is None else rows.repeat_interleave(size.flatten().round().long())
-        words = torch.searchsorted(edges, owners + torch.rand_like(owners, dtype=torch.float64))
-        return words.bincount(minlength=len(edges))[: len(edges)].view_as(drive).to(drive.dtype)
+        # The draws are shared between the vocabulary's halves, then their halves, and so on. No
+        # shape depends on how many there are, so a device need not report that.
+        words = drive.shape[1]
+        masses = [F.pad(drive.float().softmax(dim=1), (0, 2 ** (words - 1).bit_length() - words))]
+        while masses[-1].shape[1] > 1:
+            masses.append(torch.add(*masses[-1].chunk(2, dim=1)))
+        counts = torch.ones_like(masses[-1]) if size is None else size.float().round()
+        for whole, halves in pairwise(reversed(masses)):
+            first = torch.binomial(counts, (halves[:, : whole.shape[1]] / whole).nan_to_num())
+            counts = torch.cat([first, counts - first], dim=1)
+        return counts[:, :words].to(drive.dtype)
 
     def log_partition(self, drive: Tensor) -> Tensor:
         return drive.logsumexp(dim=1)

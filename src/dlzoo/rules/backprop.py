@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dlzoo.data.sequences import PADDING
+from dlzoo.data.sequences import PADDING, present
 from dlzoo.models.layer import Reconstructor
 from dlzoo.rules.rule import Rule
 
@@ -25,6 +25,9 @@ class Backprop(Rule):
                 loss = self.loss(x, y)
             loss.backward()
         return loss.detach()
+
+    def terms(self, x: Tensor, y: Tensor | None) -> Tensor | int:
+        return len(x) if y is None or y.is_floating_point() else present(y).sum()
 
     def loss(self, x: Tensor, y: Tensor | None) -> Tensor:
         """The mean over the batch of the cost that suits the model and its targets."""

@@ -6,6 +6,7 @@ from torch import Tensor
 from dlzoo.errors import DlzooError
 from dlzoo.models.rbm import RBM
 from dlzoo.models.units import Softmax
+from dlzoo.runtime.distributed import batch_mean
 
 SHIFT = 0.02  # how far each batch moves the offsets
 
@@ -27,13 +28,13 @@ class Centring:
 
     def start_at_base_rates(self, v: Tensor) -> None:
         """Give an untrained model's visible units the data's means (Hinton 2010, section 8)."""
-        if not (a := self.rbm.visible_bias).any():
-            a.copy_(self.rbm.visible.drive_for(v.mean(dim=0, dtype=a.dtype)))
+        a = self.rbm.visible_bias
+        a.copy_(a.where(a.any(), self.rbm.visible.drive_for(batch_mean(v, a.dtype))))
 
     def centre_gradient(self, v: Tensor, h: Tensor) -> None:
         W, a, b = self.rbm.weight, self.rbm.visible_bias, self.rbm.hidden_bias
         assert W.grad is not None and a.grad is not None and b.grad is not None
-        self.batch_means = v.mean(dim=0, dtype=W.dtype), h.mean(dim=0, dtype=W.dtype)
+        self.batch_means = batch_mean(v, W.dtype), batch_mean(h, W.dtype)
         if not self.offsets:
             self.offsets = dict(
                 zip(("visible_offset", "hidden_offset"), self.batch_means, strict=True)

@@ -11,6 +11,7 @@ from dlzoo.models.rbm import RBM
 from dlzoo.models.units import Gaussian
 from dlzoo.rules.centring import Centring
 from dlzoo.rules.rule import Rule
+from dlzoo.runtime.distributed import batch_mean
 from dlzoo.runtime.products import affine
 from dlzoo.runtime.working import WorkingCopy
 from dlzoo.samplers.gibbs import Gibbs
@@ -41,7 +42,7 @@ class ContrastiveDivergence(Rule):
             h = rbm.hidden.mean(drive)
             v_model, h_model = self._negative_phase(rbm, v, drive)
             if settings.sparsity is not None:  # Hinton 2010, section 11
-                h = h + settings.sparsity_cost * (settings.sparsity - h.mean(dim=0))
+                h = h + settings.sparsity_cost * (settings.sparsity - batch_mean(h))
             loss = set_gradient(self.rbm, v, h, v_model, h_model)
             self.add_to_gradient(v)
             if self.centring is not None:
@@ -134,4 +135,5 @@ def set_gradient(rbm: RBM, v: Tensor, h: Tensor, v_model: Tensor, h_model: Tenso
 @lru_cache(maxsize=8)
 def _shares(count: int, dtype: torch.dtype, device: torch.device) -> Tensor:
     """(2·count, 1) weights that give the first half's mean less the second half's."""
-    return torch.tensor([[1 / count]] * count + [[-1 / count]] * count, dtype=dtype, device=device)
+    half = torch.full((count, 1), 1 / count, dtype=dtype, device=device)
+    return torch.cat([half, -half])

@@ -38,11 +38,15 @@ class NextStep(Backprop):
             self.state = [s.detach() for s in state]
         return step_nll(scores, y).sum() / present(y).sum()
 
+    def terms(self, x: Tensor, y: Tensor | None) -> Tensor:
+        assert y is not None
+        return present(y).sum()
+
     def state_dict(self) -> dict[str, Tensor]:
         return {str(depth): s.clone() for depth, s in enumerate(self.state)}
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
-        self.state = [s.to(self.parameters[0].device) for s in state.values()]
+        self.state = [state[str(n)].to(self.parameters[0].device) for n in range(len(state))]
 
 
 def step_nll(scores: Tensor, y: Tensor) -> Tensor:

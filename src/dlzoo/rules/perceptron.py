@@ -14,6 +14,8 @@ class ErrorCorrection(Rule):
     A batch adds up its examples' corrections. The loss is the share of mistakes.
     """
 
+    adds_up = True
+
     def __init__(self, perceptron: Perceptron) -> None:
         self.perceptron = perceptron
 

@@ -6,9 +6,15 @@ from torch import Tensor
 
 
 class Rule(ABC):
+    adds_up = False  # whether `.grad` is the sum over a batch's examples, and not their mean
+
     @abstractmethod
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         """Set the parameters' `.grad` for one batch, and return its loss, still on the device."""
+
+    def terms(self, x: Tensor, y: Tensor | None) -> Tensor | int:
+        """This share of a batch's weight among the shares of all ranks."""
+        return 1 if self.adds_up else len(x)
 
     def start_epoch(self, sample: Tensor) -> None:
         """Called before an epoch's first batch, with some of the training examples."""

@@ -31,7 +31,8 @@ class UpDown(LabelledContrastive):
 
     def __init__(self, net: BeliefNet, settings: UpDownSettings, dtype: torch.dtype) -> None:
         super().__init__(net, settings, dtype)
-        self.working_net, self.discriminative = WorkingCopy(net, dtype), settings.discriminative
+        self.working_net = WorkingCopy(net, dtype, without=net.top)
+        self.discriminative = settings.discriminative
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         with torch.no_grad():
@@ -54,7 +55,7 @@ class UpDown(LabelledContrastive):
         """That of -log p(label | features) in the top RBM (Larochelle & Bengio 2008)."""
         if not self.discriminative:
             return
-        top, (W, a, b) = self.working_net.model.top, (p.grad for p in self.rbm.parameters())
+        top, (W, a, b) = self.working.model, (p.grad for p in self.rbm.parameters())
         assert W is not None and a is not None and b is not None
         count = v.shape[1] - self.net.classes
         features, labels = v[:, :count], v[:, count:]

@@ -1,18 +1,19 @@
 """TensorBoard's events, and the same pictures as PNG files."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
-import matplotlib
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.plugins.hparams import metadata as hparams
+from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData, SessionStartInfo
 from torch.utils.tensorboard import SummaryWriter
 
+from dlzoo.config.overrides import as_typed
 from dlzoo.runs.folder import RunFolder
-from dlzoo.runtime.files import atomic_write
+from dlzoo.runs.pictures import as_png, drawing_any_text
+from dlzoo.runtime.files import write_bytes
 from dlzoo.training.stage import Stage
 
 HISTOGRAM_VALUES = 50_000
@@ -25,6 +26,21 @@ class Board:
         self.folder, self.step = folder, epochs_done
         # Purging hides what a killed run logged after its last checkpoint.
         self.writer = SummaryWriter(str(folder.tensorboard), purge_step=epochs_done + 1)
+
+    def add_settings(self, settings: dict[str, Any]) -> None:
+        """For the HParams tab, which then takes its columns from all runs together.
+
+        Torch's `add_hparams` would fix the columns as one run's, and add a phantom run beside it.
+        """
+        start = SessionStartInfo()
+        for key, value in settings.items():
+            if isinstance(value, int | float) and not isinstance(value, bool):
+                start.hparams[key].number_value = value
+            else:
+                start.hparams[key].string_value = as_typed(value)
+        content = HParamsPluginData(session_start_info=start, version=hparams.PLUGIN_DATA_VERSION)
+        metadata = hparams.create_summary_metadata(content)
+        self._add(Summary.Value(tag=hparams.SESSION_START_INFO_TAG, metadata=metadata))
 
     def add_epoch(self, row: dict[str, Any]) -> None:
         self.step += 1
@@ -52,18 +68,15 @@ class Board:
 
     def add_figures(self, figures: Iterable[tuple[str, Figure]]) -> None:
         self.folder.figures.mkdir(exist_ok=True)
-        with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # labels may be in any script
-            self._add_figures(figures)
+        with drawing_any_text():
+            for name, figure in figures:
+                write_bytes(self.folder.figures / f"{_tag(name)}.png", png := as_png(figure))
+                width, height = figure.canvas.get_width_height()
+                image = Summary.Image(height=height, width=width, encoded_image_string=png)
+                self._add(Summary.Value(tag=f"figures/{_tag(name)}", image=image))
 
-    def _add_figures(self, figures: Iterable[tuple[str, Figure]]) -> None:
-        for name, figure in figures:
-            canvas = FigureCanvasAgg(figure)
-            canvas.draw()
-            pixels = np.asarray(canvas.buffer_rgba())[..., :3]
-            with atomic_write(self.folder.figures / f"{_tag(name)}.png") as file:
-                Image.fromarray(pixels).save(file, "png")
-            self.writer.add_image(f"figures/{_tag(name)}", pixels, self.step, dataformats="HWC")
+    def _add(self, value: Any) -> None:
+        self.writer._get_file_writer().add_summary(Summary(value=[value]), self.step)
 
     def flush(self) -> None:
         self.writer.flush()

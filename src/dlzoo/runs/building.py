@@ -1,5 +1,7 @@
 """From a config to its data, its model and its training."""
 
+from typing import Any
+
 from torch import nn
 
 from dlzoo.config import targets
@@ -13,27 +15,33 @@ from dlzoo.data.strings import StringSpec
 from dlzoo.errors import DlzooError
 from dlzoo.models import RBM, BeliefNet
 from dlzoo.runs.weights import initialise_from
+from dlzoo.runtime import memory
 from dlzoo.runtime.device import choose_device
 from dlzoo.runtime.random import seeded
 from dlzoo.training.adapting import adapted
 from dlzoo.training.loop import Training
 from dlzoo.training.trainers import plan
 
+COPIES_IN_TRAINING = 4  # weights, gradients, the optimizer's state and a checkpoint, at the least
 
-def build_data(config: Config, stored: Spec | None = None) -> Data:
-    """With a run's `stored` spec, a user's file must still hold what the run was trained on."""
-    data = targets.call(config.dataset, "dataset", data_dir=data_folder(config.data_dir))
-    if stored is not None and stored.digest != data.spec.digest:
+
+def build_data(config: Config) -> Data:
+    with memory.explaining_shortage(f"in dataset={config.dataset.name}", "Use less of the data."):
+        data = targets.call(config.dataset, "dataset", data_dir=data_folder(config.data_dir))
+    return data if (how := config.dataset.binarize) == "none" else binarised(data, how)
+
+
+def require_same_data(config: Config, found: Spec, stored: Spec) -> None:
+    if stored.digest != found.digest:
         raise DlzooError(
             f"{config.dataset.arguments['path']} has changed since this run began. Give the "
             "original as dataset.path=FILE, or train a new run on it."
         )
-    return data if (how := config.dataset.binarize) == "none" else binarised(data, how)
 
 
-def build_model(config: Config, spec: Spec) -> nn.Module:
-    """The model takes whichever of the data's sizes it names as arguments."""
-    sizes = {"inputs": spec.inputs, "outputs": spec.outputs, "shape": spec.shape}
+def build_model(config: Config, spec: Spec, copies: int = 1) -> nn.Module:
+    """The model takes whichever of the data's sizes it names, if so many `copies` of it fit."""
+    sizes: dict[str, Any] = {"inputs": spec.inputs, "outputs": spec.outputs, "shape": spec.shape}
     if isinstance(spec, StringSpec):
         sizes["steps"] = spec.longest + 1
     visible_units = config.model.arguments.get("visible_units")
@@ -44,7 +52,11 @@ def build_model(config: Config, spec: Spec) -> nn.Module:
             f"Categorical visible units need one-hot groups, which dataset={config.dataset.name} "
             "lacks. Leave model.visible_units out."
         )
-    with seeded(config.seed, "weights"):
+    what, mend = (
+        f"model={config.model.name}, as it is set,",
+        "Lower model.hidden, or its other sizes.",
+    )
+    with seeded(config.seed, "weights"), memory.Budget(copies, what, mend):
         model = targets.call(config.model, "model", **sizes, visible_units=spec.units)
     if not isinstance(model, nn.Module):
         raise DlzooError(
@@ -53,18 +65,25 @@ def build_model(config: Config, spec: Spec) -> nn.Module:
     return model
 
 
+def prepare(config: Config) -> Training:
+    """A fresh training, with no run folder."""
+    data = build_data(config)
+    return build_training(adapted(config, data), data, initialise=True)
+
+
 def build_training(
     config: Config, data: Data, initialise: bool = False, scored: bool = True
 ) -> Training:
-    """With `initialise`, the model takes any weights that `init_from` names."""
+    """Of an `adapted` config. With `initialise`, the model takes any weights of `init_from`."""
     _check_needs(config, data.spec)
-    config, device = adapted(config, data), choose_device(config.device)
-    model, data = build_model(config, data.spec), data.to(device)
+    device, model = choose_device(config.device), build_model(config, data.spec, COPIES_IN_TRAINING)
     if initialise and config.init_from:
         initialise_from(config.init_from, model)
+    with memory.explaining_shortage(f"on {device}", "Use a smaller model, or device=cpu."):
+        model, data = model.to(device), data.to(device)
     if isinstance(model, RBM | BeliefNet) and scored:
         data = data.with_base_rates()
-    stages = plan(model.to(device), config.trainer, data, config.precision)
+    stages = plan(model, config.trainer, data, config.precision)
     return Training(model, stages, data, config.augment, config.seed, scored)
 
 

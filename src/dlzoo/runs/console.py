@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column
 
-from dlzoo.training.stage import Stage
+if TYPE_CHECKING:
+    from dlzoo.training.stage import Stage
 
 SECONDS_BETWEEN_LINES = 5
 console = Console(markup=False, highlight=False, emoji=False)
@@ -28,7 +29,8 @@ class _Screen(logging.Handler):
         console.print(record.getMessage(), soft_wrap=True)
 
 
-log.addHandler(_Screen(logging.INFO))
+screen = _Screen(logging.INFO)
+log.addHandler(screen)
 log.setLevel(log.level or logging.DEBUG)
 log.propagate = False
 
@@ -44,6 +46,17 @@ def logging_to(path: Path) -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         handler.close()
+
+
+@contextmanager
+def keeping_to_files() -> Iterator[None]:
+    """Only warnings reach the screen."""
+    before = screen.level
+    screen.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        screen.setLevel(before)
 
 
 def spell(metric: str, value: float | str) -> str:
@@ -68,10 +81,11 @@ def show_metrics(metrics: dict[str, float]) -> None:
 class StageProgress:
     """A bar on a terminal or in a notebook; elsewhere, a plain line every few seconds."""
 
-    def __init__(self, stage: Stage, step: int) -> None:
+    def __init__(self, stage: "Stage", step: int) -> None:
         self.stage, self.first_step = stage, step
         self.began = self.last_shown = time.monotonic()
-        live = (console.is_interactive or console.is_jupyter) and log.isEnabledFor(logging.INFO)
+        shown = log.isEnabledFor(logging.INFO) and screen.level <= logging.INFO
+        live = shown and (console.is_interactive or console.is_jupyter)
         self.bar = None
         if live:
             self.bar = Progress(

@@ -1,97 +1,141 @@
-"""Starting and resuming runs."""
+"""Starting and resuming runs. Under torchrun all ranks do so together, and rank 0 has the files."""
 
 import logging
+import os
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
 from dlzoo.config.compose import Resume
+from dlzoo.config.paths import short
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import refuse_foreign_code
-from dlzoo.data.spec import Spec
-from dlzoo.data.splits import Stream
+from dlzoo.data.splits import Data, Stream
 from dlzoo.errors import Diverged, DlzooError
-from dlzoo.evaluation.report import Report
-from dlzoo.runs.building import build_data, build_training
-from dlzoo.runs.console import logging_to, show_metrics
-from dlzoo.runs.folder import RunFolder, read_json, reading, unique_folder, write_json
-from dlzoo.runs.recorder import Recorder
+from dlzoo.runs import console
+from dlzoo.runs.building import build_data, build_training, require_same_data
+from dlzoo.runs.checkpoints import Checkpoints
+from dlzoo.runs.folder import RunFolder, reading, unique_folder
+from dlzoo.runs.recorder import Judge, Recorder
 from dlzoo.runs.run import Run
-from dlzoo.runs.weights import write_weights
-from dlzoo.runtime.device import choose_device
+from dlzoo.runs.shared_stages import SharedStages
+from dlzoo.runtime import distributed
+from dlzoo.runtime.device import choose_device, using_threads
+from dlzoo.runtime.distributed import LostRank, by_leader
+from dlzoo.runtime.memory import OutOfMemory
 from dlzoo.training.adapting import adapted
 from dlzoo.training.loop import Training
 
 log = logging.getLogger(__name__)
 
 
-def start(config: Config) -> Run:
+@dataclass(frozen=True)
+class Surroundings:
+    """What a sweep gives its jobs: data that is loaded already, shared stages, and a pruner."""
+
+    data_of: Callable[[Config], Data] = build_data
+    stages: Path | None = None
+    judge: Judge | None = None
+
+
+ALONE = Surroundings()
+
+
+@distributed.joined()
+def start(config: Config, around: Surroundings = ALONE) -> Run:
     """Everything that can refuse the config does so before the folder is made."""
     if config.output_dir:
-        RunFolder(config.output_dir).require_unused()
-    training = prepare(config, initialise=True)
-    config = adapted(config, training.data)
+        folder = RunFolder(config.output_dir)
+        if int(os.environ.get("TORCHELASTIC_RESTART_COUNT", 0)) and by_leader(folder.config.exists):
+            return carry_on(config)
+        by_leader(folder.require_unused)
+    choose_device(config.device)  # a wrong name should not wait for the data
+    config = adapted(config, data := around.data_of(config))
+    if len(set(distributed.from_each(repr((config.flat(), data.spec))))) > 1:
+        raise DlzooError("The ranks train one model together. Give all the same settings and data.")
+    training = build_training(config, data, initialise=True)
     name = config.experiment or f"{config.model.name}-{config.dataset.name}"
-    folder = RunFolder(config.output_dir or unique_folder(name))
-    folder.path.mkdir(parents=True, exist_ok=True)
+    folder = RunFolder(config.output_dir or by_leader(lambda: unique_folder(name)))
     machine = {
         "device": str(training.data.train.x.device),
         "threads": torch.get_num_threads(),
+        "ranks": distributed.ranks,
         "precision": {stage.name: stage.precision for stage in training.stages},
     }
-    with folder.locked():
-        folder.create(config, training.data.spec, machine)
-        return _train(folder, config, training, seconds=0)
+    with _held(folder):
+        by_leader(lambda: folder.create(config, training.data.spec, machine))
+        return _train(folder, config, training, around, state=None)
 
 
+@distributed.joined()
 def resume(request: Resume, trust: bool) -> Run:
-    folder = RunFolder.existing(request.folder)
-    with folder.locked():
-        if folder.metrics.exists():
-            run = Run.load(folder.path, "cpu", trust)
+    folder = by_leader(lambda: RunFolder.existing(request.folder))
+    config = by_leader(folder.read_config).moved(request.changes)
+    if not trust:
+        refuse_foreign_code(config)
+    return _continue(folder, config, ALONE)
+
+
+def carry_on(config: Config, around: Surroundings = ALONE) -> Run:
+    """Continue the run that this very config began."""
+    return _continue(by_leader(lambda: RunFolder.existing(str(config.output_dir))), config, around)
+
+
+def _continue(folder: RunFolder, config: Config, around: Surroundings) -> Run:
+    with _held(folder):
+        if by_leader(folder.metrics.exists):
             log.info("This run has finished already.")
-            _summarise(run)
-            return run
-        config = folder.read_config().moved(request.changes)
-        if not trust:
-            refuse_foreign_code(config)
-        state = folder.read_checkpoint() if folder.checkpoint.exists() else None
+            return _summarised(by_leader(lambda: Run.load(folder.path, "cpu", trust=True)))
+        by_leader(folder.require_no_links)
+        threads, ranks = by_leader(folder.read_workforce)
+        if ranks != distributed.ranks:
+            raise DlzooError(
+                f"This run began on {ranks} rank{'s' * (ranks > 1)}, each with its own chains and "
+                f"draws. Continue it by {_command(folder, ranks)}, or start from init_from=RUN."
+            )
+        state = by_leader(lambda: folder.read_checkpoint() if folder.checkpoint.exists() else None)
+        choose_device(config.device)
         # The order of a sum, and so its last bits, depends on how many threads share it.
-        with _threads(read_json(folder.about)["machine"]["threads"]):
-            training = prepare(config, initialise=state is None, spec=folder.read_spec())
-            if state is not None:
-                with reading(folder.checkpoint):
-                    training.load_state_dict(state)
-            return _train(folder, config, training, state["seconds"] if state else 0)
+        with using_threads(threads):
+            data = around.data_of(config)
+            require_same_data(config, data.spec, by_leader(folder.read_spec))
+            config = adapted(config, data)
+            training = build_training(config, data, initialise=not state or bool(around.stages))
+            return _train(folder, config, training, around, state)
 
 
-def prepare(config: Config, initialise: bool, spec: Spec | None = None) -> Training:
-    choose_device(config.device)  # a wrong name should not wait for the data
-    return build_training(config, build_data(config, spec), initialise)
-
-
-def _train(folder: RunFolder, config: Config, training: Training, seconds: float) -> Run:
-    model, data = training.model, training.data
-    with logging_to(folder.log), _advice(folder), Recorder(folder, training, seconds) as recorder:
+def _train(
+    folder: RunFolder, config: Config, training: Training, around: Surroundings, state: dict | None
+) -> Run:
+    """`training` is as it was built, and `state` is where to take it up."""
+    shared = SharedStages(around.stages, config, training)
+    if state is not None:
+        with reading(folder.checkpoint):
+            training.load_state_dict(state)
+    seconds, leads = state["seconds"] if state else 0, distributed.rank == 0
+    with console.logging_to(folder.log) if leads else console.keeping_to_files(), _advice(folder):
         _introduce(folder, config, training)
-        training.run(recorder)
-        recorder.save()
-        write_weights(model, folder.weights)
-        folder.write_history(training.history)
-        report = Report(model, data)
-        recorder.finish(report)
-        write_json(folder.metrics, report.metrics | {"seconds": round(recorder.seconds, 2)})
-        run = Run(folder, config, data.spec, model)
-        _summarise(run)
-    recorder.stop.honour()  # a signal during the last moments still ends a sweep
-    return run
+        recorder = Recorder(folder, config, training, seconds, around.judge) if leads else None
+        with recorder or Checkpoints(folder, training, seconds) as observer:
+            training.run(observer, shared.once)
+            observer.save()
+            metrics = by_leader(recorder.finish if recorder else dict)
+            return _summarised(Run(folder, config, training.data.spec, training.model, metrics))
+
+
+@contextmanager
+def _held(folder: RunFolder) -> Iterator[None]:
+    with ExitStack() as stack:
+        by_leader(lambda: stack.enter_context(folder.locked()))
+        yield
 
 
 def _introduce(folder: RunFolder, config: Config, training: Training) -> None:
-    data = training.data
+    data, ranks = training.data, distributed.ranks
     examples = "windows" if isinstance(data.train, Stream) else "examples"
     log.info(
         f"{config.model.name} on {config.dataset.name}: {len(data.train):,} training, "
@@ -99,45 +143,40 @@ def _introduce(folder: RunFolder, config: Config, training: Training) -> None:
     )
     log.info(
         f"trainer {config.trainer.name}, recipe {' + '.join(config.recipes) or 'none'}, "
-        f"seed {config.seed}, on {data.train.x.device}"
+        f"seed {config.seed}, on {data.train.x.device}" + f", {ranks} ranks" * (ranks > 1)
     )
-    log.info(f"Writing to {_short(folder.path)}")
+    log.info(f"Writing to {short(folder.path)}")
 
 
-def _summarise(run: Run) -> None:
-    show_metrics(run.metrics)
-    log.info(f"Run folder: {_short(run.path)}")
-    log.info(f"Curves and pictures: tensorboard --logdir {shlex.quote(_short(run.path))}")
+def _summarised(run: Run) -> Run:
+    console.show_metrics(run.metrics)
+    log.info(f"Run folder: {short(run.path)}")
+    log.info(f"Curves and pictures: tensorboard --logdir {shlex.quote(short(run.path))}")
+    return run
 
 
-def _short(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+def _command(folder: RunFolder, ranks: int) -> str:
+    starter = f"torchrun --nproc-per-node {ranks}" if ranks > 1 else "python"
+    return f"{starter} -m dlzoo.train {shlex.quote(f'resume={short(folder.path)}')}"
 
 
 @contextmanager
 def _advice(folder: RunFolder) -> Iterator[None]:
     """When training stops early, say what is left and how to go on."""
-    go_on = f"python -m dlzoo.train {shlex.quote(f'resume={_short(folder.path)}')}"
+    go_on = _command(folder, distributed.ranks)
     try:
         yield
-    except Diverged as error:
+    except (Diverged, OutOfMemory) as error:
         log.debug(error)
-        raise Diverged(
+        raise type(error)(
             f"{error}\nThe last good checkpoint is kept. To start from its weights, add "
-            + shlex.quote(f"init_from={_short(folder.path)}")
-        ) from None
+            + shlex.quote(f"init_from={short(folder.path)}")
+        ) from error.__cause__
     except (KeyboardInterrupt, SystemExit):
-        log.info(f"Stopped. To continue: {go_on}")
+        if not folder.metrics.exists():
+            log.info(f"Stopped. To continue: {go_on}")
         raise
+    except LostRank as error:
+        raise LostRank(f"{error} To continue from the last checkpoint: {go_on}") from error
     except OSError as error:
         raise DlzooError(f"Can't write the run: {error}. Mend that, then: {go_on}") from error
-
-
-@contextmanager
-def _threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -1,4 +1,4 @@
-"""The files of a run."""
+"""The files of a run. Torch loads only where it is needed, so that a report need not wait."""
 
 import csv
 import io
@@ -10,18 +10,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
 import yaml
 from filelock import FileLock, Timeout
 
 from dlzoo.config import schema
 from dlzoo.config.paths import absolute
-from dlzoo.data.kinds import spec_as_dict, spec_from_dict
-from dlzoo.data.spec import Spec
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import atomic_write, write_bytes
+
+if TYPE_CHECKING:
+    from dlzoo.data.spec import Spec
 
 FORMAT = 1
 LIBRARIES = ("dlzoo", "torch", "numpy", "scikit-learn", "hydra-core")
@@ -73,8 +73,15 @@ class RunFolder:
         if not self.metrics.exists():
             raise DlzooError(f"{self.path} has not finished training. Continue it with resume=RUN.")
 
+    def require_no_links(self) -> None:
+        """Through a link, a stranger's run could have its log added to any file of yours."""
+        places = self.log, self.figures, self.tensorboard, *self.tensorboard.rglob("*")
+        if link := next((place for place in places if place.is_symlink()), None):
+            raise DlzooError(f"{link} is a link, and training would write through it. Remove it.")
+
     @contextmanager
     def locked(self) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.path / ".lock").acquire(timeout=0)
         except Timeout:
@@ -84,7 +91,9 @@ class RunFolder:
         with lock:
             yield
 
-    def create(self, config: schema.Config, spec: Spec, machine: dict[str, Any]) -> None:
+    def create(self, config: schema.Config, spec: "Spec", machine: dict[str, Any]) -> None:
+        from dlzoo.data.kinds import spec_as_dict
+
         self.require_unused()
         versions = {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES}
         about = {
@@ -101,19 +110,23 @@ class RunFolder:
         with reading(self.config):
             return schema.check(yaml.safe_load(self.config.read_bytes()))
 
-    def read_spec(self) -> Spec:
+    def read_spec(self) -> "Spec":
+        from dlzoo.data.kinds import spec_from_dict
+
         with reading(self.about):
             return spec_from_dict(json.loads(self.about.read_bytes())["spec"])
 
+    def read_workforce(self) -> tuple[int, int]:
+        """How many threads each rank began with, and how many ranks."""
+        with reading(self.about):
+            machine = json.loads(self.about.read_bytes())["machine"]
+            return int(machine["threads"]), int(machine.get("ranks", 1))
+
     def write_checkpoint(self, state: dict[str, Any]) -> None:
-        # Through memory, since torch.save would report a full disk as an obscure RuntimeError.
-        torch.save(state, buffer := io.BytesIO())
-        with atomic_write(self.checkpoint) as file:
-            file.write(buffer.getbuffer())
+        write_state(self.checkpoint, state)
 
     def read_checkpoint(self) -> dict[str, Any]:
-        with reading(self.checkpoint, "or delete it to train from the start"):
-            return torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+        return read_state(self.checkpoint, "or delete it to train from the start")
 
     def write_history(self, rows: list[dict[str, Any]]) -> None:
         columns = dict.fromkeys(["stage", "epoch", *(key for row in rows for key in row)])
@@ -161,3 +174,19 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def write_json(path: Path, values: dict[str, Any]) -> None:
     write_bytes(path, (json.dumps(values, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def read_state(path: Path, otherwise: str) -> dict[str, Any]:
+    import torch
+
+    with reading(path, otherwise):
+        return torch.load(path, map_location="cpu", weights_only=True)
+
+
+def write_state(path: Path, state: dict[str, Any]) -> None:
+    import torch
+
+    # Through memory, since torch.save would report a full disk as an obscure RuntimeError.
+    torch.save(state, buffer := io.BytesIO())
+    with atomic_write(path) as file:
+        file.write(buffer.getbuffer())

@@ -1,53 +1,53 @@
-"""Everything that is shown and saved while a run trains."""
+"""Everything that is shown and written while a run trains. Of several ranks, only one has this."""
 
 import logging
-import time
+from collections.abc import Callable
 from typing import Any
 
+from dlzoo.config.schema import Config
 from dlzoo.data.tokens import TextSpec
 from dlzoo.evaluation.report import Report
 from dlzoo.models.stack import Stack
 from dlzoo.runs import figures, projector, sampling
 from dlzoo.runs.board import Board
+from dlzoo.runs.checkpoints import Checkpoints
 from dlzoo.runs.console import StageProgress
-from dlzoo.runs.folder import RunFolder
-from dlzoo.runs.signals import StopRequest
-from dlzoo.training.loop import Observer, Training
+from dlzoo.runs.folder import RunFolder, write_json
+from dlzoo.runs.weights import write_weights
+from dlzoo.training.loop import Training
 from dlzoo.training.stage import Stage
 
-SECONDS_BETWEEN_CHECKPOINTS = 10
 HISTOGRAMS_PER_STAGE = 10
 TOKENS_SAMPLED = 300
+Judge = Callable[[Stage, dict[str, Any]], None]  # sees the last stage's epochs, and may raise
 log = logging.getLogger(__name__)
 
 
-class Recorder(Observer):
-    def __init__(self, folder: RunFolder, training: Training, seconds: float) -> None:
-        self.folder, self.training = folder, training
-        self.began = time.monotonic() - seconds
-        self.save_at = 0.0
-        self.board = Board(folder, epochs_done=len(training.history))
-        self.stop = StopRequest()
+class Recorder(Checkpoints):
+    def __init__(
+        self,
+        folder: RunFolder,
+        config: Config,
+        training: Training,
+        seconds: float,
+        judge: Judge | None = None,
+    ) -> None:
+        super().__init__(folder, training, seconds)
+        self.judge, self.board = judge, Board(folder, epochs_done=len(training.history))
+        self.board.add_settings(config.flat())
         self.progress: StageProgress | None = None
 
-    def __enter__(self) -> "Recorder":
-        self.stop.listen()
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.stop.close()
-        if self.progress is not None:
-            self.progress.close()
-        self.board.close()
-
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self.began
+    def __exit__(self, kind: object, *error: object) -> None:
+        try:
+            self._close_progress()
+            self.board.close()
+        finally:
+            super().__exit__(kind, *error)
 
     def stage_started(self, stage: Stage, step: int) -> None:
+        super().stage_started(stage, step)
         log.debug(f"{stage.name}: step {step} of {stage.steps}, lr {stage.lr:g}, {stage.precision}")
         self.progress = StageProgress(stage, step)
-        self.save_at = 0.0  # if this stage diverges, the earlier ones are not lost
 
     def epoch_ended(self, stage: Stage, row: dict[str, Any]) -> None:
         assert self.progress is not None
@@ -58,35 +58,48 @@ class Recorder(Observer):
             model, spec = self.training.model, self.training.data.spec
             if isinstance(spec, TextSpec) and sampling.can_sample(model, spec):
                 self.board.add_text("sample", sampling.sample(model, spec, n=TOKENS_SAMPLED))
+        if self.judge is not None and stage is self.training.stages[-1]:
+            self.judge(stage, row)
 
     def advanced(self, step: int) -> None:
         assert self.progress is not None
         self.progress.advance(step)
-        if self.stop.received or time.monotonic() >= self.save_at:
-            self.save()
+        super().advanced(step)
+
+    def stage_reused(self, stage: Stage, rows: list[dict[str, Any]]) -> None:
+        log.info(f"{stage.name:10}  taken from another job of this sweep")
+        for row in rows:
+            self.board.add_epoch(row)
+        self.board.add_histograms(stage)
 
     def stage_ended(self, stage: Stage) -> None:
-        assert self.progress is not None
-        self.progress.close()
-        self.progress = None
-        if stage.settings.patience:
-            at = self.training.position
+        self._close_progress()
+        if (at := self.training.position).best_weights is not None:
             best = at.step // stage.steps_per_epoch - at.epochs_since_best
             log.info(f"{stage.name}: keeping epoch {best}, the best on validation data")
         if stage.trained is not self.training.model:
             self.board.add_figures(figures.of_pretraining(stage, self.training.data))
 
     def save(self) -> None:
-        stopping = self.stop.received is not None
-        if self.training.is_finite():  # or the next step will report it
-            self.board.flush()
-            self.folder.write_checkpoint(self.training.state_dict() | {"seconds": self.seconds})
-        self.save_at = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
-        if stopping:
-            self.stop.honour()
+        self.board.flush()
+        super().save()
 
-    def finish(self, report: Report) -> None:
+    def finish(self) -> dict[str, float]:
+        """Write all that a finished run has. Its metrics come last, since they mark it as that."""
+        model, data, history = self.training.model, self.training.data, self.training.history
+        write_weights(model, self.folder.weights)
+        self.folder.write_history(history)
+        report = Report(model, data)
         self.board.add_scalars("final", report.metrics)
-        self.board.add_figures(figures.of_run(report, self.training.history))
-        if isinstance(report.model, Stack):
-            projector.add_codes(self.board.writer, report.model, report.data)
+        self.board.add_figures(figures.of_run(report, history))
+        if isinstance(model, Stack):
+            projector.add_codes(self.board.writer, model, data)
+        self.board.flush()
+        metrics = report.metrics | {"seconds": round(self.seconds, 2)}
+        write_json(self.folder.metrics, metrics)
+        return metrics
+
+    def _close_progress(self) -> None:
+        if self.progress is not None:
+            self.progress.close()
+            self.progress = None

@@ -23,7 +23,7 @@ from dlzoo.evaluation.report import Report
 from dlzoo.models import RBM, BeliefNet
 from dlzoo.models.layer import Reconstructor
 from dlzoo.runs import sampling
-from dlzoo.runs.building import build_data, build_model
+from dlzoo.runs.building import build_data, build_model, require_same_data
 from dlzoo.runs.folder import RunFolder, read_json, reading, write_json
 from dlzoo.runs.weights import read_weights
 from dlzoo.runtime.device import choose_device
@@ -32,10 +32,17 @@ from dlzoo.runtime.device import choose_device
 class Run:
     """The methods take raw examples, one to a row, and return NumPy arrays."""
 
-    def __init__(self, folder: RunFolder, config: Config, spec: Spec, model: nn.Module) -> None:
+    def __init__(
+        self,
+        folder: RunFolder,
+        config: Config,
+        spec: Spec,
+        model: nn.Module,
+        metrics: dict[str, float],
+    ) -> None:
         self._folder, self._config = folder, config
         self.path, self.spec, self.model = folder.path, spec, model.eval()
-        self.metrics: dict[str, float] = read_json(folder.metrics)
+        self.metrics = metrics
 
     @classmethod
     def load(cls, path: str | Path, device: str, trust: bool) -> "Run":
@@ -47,7 +54,7 @@ class Run:
         model, weights = build_model(config, spec), read_weights(folder.weights)
         with reading(folder.weights):
             model.load_state_dict(weights)
-        return cls(folder, config, spec, model.to(choose_device(device)))
+        return cls(folder, config, spec, model.to(choose_device(device)), read_json(folder.metrics))
 
     def __repr__(self) -> str:
         return f"Run({self._config.model.name} on {self._config.dataset.name}, {self.path})"
@@ -146,10 +153,8 @@ class Run:
             chains, steps, seed: of annealing, for the likelihood of an RBM or a belief net.
         """
         config = self._config.moved({"data_dir": data_dir, "dataset.path": path})
-        settings, data = (
-            Annealing(chains, steps, seed),
-            build_data(config, self.spec).to(self._device),
-        )
+        settings, data = Annealing(chains, steps, seed), build_data(config).to(self._device)
+        require_same_data(config, data.spec, self.spec)
         metrics: dict[str, Any] = Report(self.model, data).metrics
         if isinstance(self.model, RBM | BeliefNet):
             metrics |= likelihoods(self.model, data, settings)

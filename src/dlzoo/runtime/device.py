@@ -21,7 +21,9 @@ def choose_device(name: str) -> torch.device:
         raise DlzooError(f"device should be auto, cpu, cuda or cuda:N, not '{name}'.")
     if name == "cpu":
         return torch.device("cpu")
-    index, count = int(name.partition(":")[2] or 0), torch.cuda.device_count()
+    count = torch.cuda.device_count()
+    # A rank, or a sweep's worker, has made its own GPU the current one.
+    index = int(name.partition(":")[2] or (torch.cuda.current_device() if count else 0))
     if index >= count:
         raise DlzooError(
             f"device={name}, but torch finds {count or 'no'} CUDA device{'s' * (count != 1)}. "
@@ -43,6 +45,16 @@ def choose_dtype(precision: str, device: torch.device, multiply_adds: int) -> to
         pays = has_bfloat16(device) and multiply_adds >= BFLOAT16_PAYS
         return torch.bfloat16 if pays else torch.float32
     return getattr(torch, precision)
+
+
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @contextmanager

@@ -34,7 +34,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Replace `path` only once the block has finished and its bytes are on the disk."""
     partial = path.with_name(f".{path.name}.partial")
     try:
-        with partial.open("wb") as file:
+        partial.unlink(missing_ok=True)  # in a stranger's folder, it may be a link to any file
+        with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -29,17 +29,24 @@ def generator(*keys: object) -> torch.Generator:
 @contextmanager
 def seeded(*keys: object, device: torch.device = CPU) -> Iterator[None]:
     """Draw from the stream that the keys name, then put the caller's random state back."""
-    generators = [torch.default_generator]
-    if device.type == "cuda":
-        generators.append(torch.cuda.default_generators[device.index])
-    states = [source.get_state() for source in generators]
-    for source in generators:
-        source.manual_seed(derive_seed(*keys))
+    with keeping_random_state(CPU), keeping_random_state(device):
+        for source in (_source(CPU), _source(device)):
+            source.manual_seed(derive_seed(*keys))
+        yield
+
+
+@contextmanager
+def keeping_random_state(device: torch.device) -> Iterator[None]:
+    state = _source(device).get_state()
     try:
         yield
     finally:
-        for source, state in zip(generators, states, strict=True):
-            source.set_state(state)
+        _source(device).set_state(state)
+
+
+def _source(device: torch.device) -> torch.Generator:
+    is_gpu = device.type == "cuda"
+    return torch.cuda.default_generators[device.index] if is_gpu else torch.default_generator
 
 
 def uniform_like(x: Tensor, fine: bool = False) -> Tensor:

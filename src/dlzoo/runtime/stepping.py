@@ -1,62 +1,99 @@
-"""An optimizer's step, without its bookkeeping where that would cost more than the update."""
+"""Optimizers without their bookkeeping, and at a rate that may be on the device."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch.optim import SGD, Adam, AdamW, Muon, Optimizer
 
-_SGD_SETTINGS = ("lr", "momentum", "weight_decay", "dampening", "nesterov", "maximize")
-_ADAMW_SETTINGS = ("lr", "weight_decay", "eps", "amsgrad", "maximize")
-Update = Callable[[], None]
+_SGD_SETTINGS = ("momentum", "weight_decay", "dampening", "nesterov", "maximize")
+_ADAM_SETTINGS = ("weight_decay", "eps", "amsgrad", "maximize")
+_HIDDEN_FROM_COMPILER = ("add_param_group", "state_dict", "load_state_dict")
 
 
-def step(optimizer: torch.optim.Optimizer) -> None:
-    """`optimizer.step()`, bit for bit.
+def quickly_made(kind: Any) -> Callable[..., Optimizer]:
+    """The class's constructor, sparing its methods a second's import of torch's compiler."""
+
+    def make(*arguments: Any, **options: Any) -> Optimizer:
+        optimizer = kind.__new__(kind)
+        for name in _HIDDEN_FROM_COMPILER:
+            setattr(optimizer, name, partial(inspect.unwrap(getattr(kind, name)), optimizer))
+        optimizer.__init__(*arguments, **options)
+        return optimizer
+
+    make.__signature__ = inspect.signature(kind)  # type: ignore[attr-defined]
+    return make if kind in _KERNELS else kind
+
+
+def takes_device_rate(optimizer: Optimizer) -> bool:
+    return type(optimizer) is Muon or _is_fused(optimizer)
+
+
+@torch.no_grad()
+def step(optimizer: Optimizer, rate: Tensor | None = None) -> None:
+    """`optimizer.step()`, bit for bit; or if it `takes_device_rate`, the same at this `rate`.
 
     These networks' updates are so short that torch's Python around a fused kernel takes as long as
-    the kernel, so once the optimizer's state exists the kernel is called directly.
+    the kernel, so the kernel is called directly.
     """
-    direct = _KERNELS.get(type(optimizer)) if optimizer.defaults.get("fused") else None
-    updates = []
-    for group in optimizer.param_groups:
-        parameters = [p for p in group["params"] if p.grad is not None]
-        states = [optimizer.state.get(p, {}) for p in parameters]
-        if not (direct and parameters and (update := direct(group, parameters, states))):
-            optimizer.step()
-            return
-        updates.append(update)
-    with torch.no_grad():
-        for update in updates:
-            update()
+    if _is_fused(optimizer):
+        optimizer._opt_called = True  # type: ignore[attr-defined]  # schedulers look for it
+        for group in optimizer.param_groups:
+            if parameters := [p for p in group["params"] if p.grad is not None]:
+                lr = group["lr"] if rate is None else rate
+                _KERNELS[type(optimizer)](group, parameters, optimizer.state, lr)
+    elif rate is None:
+        optimizer.step()
+    else:
+        _in_proportion(optimizer, rate)
 
 
-def _sgd(group: dict[str, Any], parameters: list[Any], states: list[Any]) -> Update | None:
-    velocities = [state.get("momentum_buffer") for state in states] if group["momentum"] else []
-    if any(velocity is None for velocity in velocities):
-        return None
-    tensors = parameters, [p.grad for p in parameters], velocities
+def _is_fused(optimizer: Optimizer) -> bool:
+    settings = optimizer.defaults
+    return type(optimizer) in _KERNELS and bool(settings["fused"]) and not settings.get("amsgrad")
+
+
+def _sgd(group: dict[str, Any], parameters: Any, state: Any, lr: Any) -> None:
+    moving = parameters if group["momentum"] else []
+    fresh = [p for p in moving if state[p].get("momentum_buffer") is None]
+    for p in fresh:
+        state[p]["momentum_buffer"] = torch.zeros_like(p)
     settings = {key: group[key] for key in _SGD_SETTINGS}
-    return partial(torch._fused_sgd_, *tensors, is_first_step=False, **settings)
+    tensors = (
+        parameters,
+        [p.grad for p in parameters],
+        [state[p]["momentum_buffer"] for p in moving],
+    )
+    torch._fused_sgd_(*tensors, lr=lr, is_first_step=0 < len(fresh) == len(moving), **settings)
 
 
-def _adamw(group: dict[str, Any], parameters: list[Any], states: list[Any]) -> Update | None:
-    if group["amsgrad"] or not all(states):
-        return None
-
-    def update() -> None:
-        means, squares, steps = (
-            [s[key] for s in states] for key in ("exp_avg", "exp_avg_sq", "step")
-        )
-        torch._foreach_add_(steps, 1)
-        gradients, (beta1, beta2) = [p.grad for p in parameters], group["betas"]
-        settings = {key: group[key] for key in _ADAMW_SETTINGS} | {"beta1": beta1, "beta2": beta2}
-        torch._fused_adamw_(parameters, gradients, means, squares, [], steps, **settings)
-
-    return update
+def _adam(group: dict[str, Any], parameters: Any, state: Any, lr: Any) -> None:
+    states = [state[p] for p in parameters]
+    for p, own in zip(parameters, states, strict=True):
+        if not own:
+            own["step"] = p.new_zeros((), dtype=torch.float32)
+            own["exp_avg"], own["exp_avg_sq"] = torch.zeros_like(p), torch.zeros_like(p)
+    means, squares, steps = ([s[key] for s in states] for key in ("exp_avg", "exp_avg_sq", "step"))
+    settings = {key: group[key] for key in _ADAM_SETTINGS}
+    settings["beta1"], settings["beta2"] = group["betas"]
+    kernel = torch._fused_adamw_ if group["decoupled_weight_decay"] else torch._fused_adam_
+    torch._foreach_add_(steps, 1)
+    kernel(parameters, [p.grad for p in parameters], means, squares, [], steps, lr=lr, **settings)
 
 
-_KERNELS: dict[type, Callable[..., Update | None]] = {
-    torch.optim.SGD: _sgd,
-    torch.optim.AdamW: _adamw,
-}
+def _in_proportion(optimizer: Optimizer, rate: Tensor) -> None:
+    """Muon's step is in proportion to its rate, so one at rate 1 can be shortened afterwards."""
+    [group] = optimizer.param_groups
+    before, own, group["lr"] = [weight.clone() for weight in group["params"]], group["lr"], 1.0
+    try:
+        optimizer.step()
+    finally:
+        group["lr"] = own
+    for weight, start in zip(group["params"], before, strict=True):
+        weight.sub_(start).mul_(rate).add_(start)
+
+
+_KERNELS: dict[type, Callable[..., None]] = {SGD: _sgd, Adam: _adam, AdamW: _adam}

@@ -7,6 +7,10 @@ import torch
 from torch import Tensor
 
 from dlzoo.models.rbm import RBM
+from dlzoo.runtime import graphs
+from dlzoo.runtime.replay import Function, Replay, Tensors
+
+STEPS_AT_ONCE = 50
 
 
 def schedule(steps: int) -> np.ndarray:
@@ -27,13 +31,22 @@ def anneal(rbm: RBM, base: Tensor, v: Tensor, betas: np.ndarray) -> tuple[Tensor
         The last states, and (chains,) float64 log weights, whose exponentials have the mean
         Z(last β) / Z(first β).
     """
-    log_weights, hidden = v.new_zeros(len(v), dtype=torch.float64), rbm.hidden
-    bias_gap = rbm.visible_bias - base
-    with rbm.unchanging(len(v), len(betas)):
-        for earlier, beta in pairwise(betas.tolist()):
+    hidden, bias_gap = rbm.hidden, rbm.visible_bias - base
+
+    def stretch(inputs: Tensors) -> Tensors:
+        v, gains = inputs["v"], []
+        for earlier, beta in pairwise(inputs["betas"].unbind()):
             drive = rbm.hidden_drive(v)
-            log_weights.sub_(hidden.log_partition(earlier * drive))
-            log_weights.add_(hidden.log_partition(drive.mul_(beta)))
-            log_weights.add_(v @ bias_gap, alpha=beta - earlier)
+            before, after = (hidden.log_partition(x) for x in (earlier * drive, drive.mul_(beta)))
+            gains.append(torch.addcmul(after - before, v @ bias_gap, beta - earlier))
             v = rbm.visible.sample(torch.lerp(base, rbm.visible_drive(hidden.sample(drive)), beta))
+        return {"v": v, "gain": torch.stack(gains).sum(dim=0, dtype=torch.float64)}
+
+    record = graphs.for_device(v.device)
+    run: Function = stretch if record is None else Replay("Annealing", stretch, record, list)
+    path, log_weights = v.new_tensor(betas.copy()), v.new_zeros(len(v), dtype=torch.float64)
+    with rbm.unchanging(len(v), len(betas)):
+        for start in range(0, len(path) - 1, STEPS_AT_ONCE):
+            outputs = run({"v": v, "betas": path[start : start + STEPS_AT_ONCE + 1]})
+            v, log_weights = outputs["v"], log_weights + outputs["gain"]
     return v, log_weights

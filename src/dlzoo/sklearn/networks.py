@@ -22,6 +22,7 @@ from dlzoo.data.targets import Task
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.runs.building import build_training
 from dlzoo.sklearn.shared import Printer, configured, seed_of
+from dlzoo.training.adapting import adapted
 
 Auto = Literal["auto"]
 FEWEST_TO_VALIDATE = 40  # examples; with fewer, all are trained on
@@ -80,7 +81,8 @@ class _Stack(BaseEstimator):
         changes = {key: value for key, value in given.items() if str(value) != "auto"}
         changes |= {} if held else {"trainer.finetune.patience": None}
         config = configured(model, changes | {"seed": seed}, PARAMETERS)
-        training = build_training(config, as_data(X, y, task, held, test_size=0, seed=seed))
+        data = as_data(X, y, task, held, test_size=0, seed=seed)
+        training = build_training(adapted(config, data), data)
         training.run(Printer(self))
         # In float64, so that an answer does not depend on which rows it is computed with.
         self.model_: Any = training.model.to("cpu", torch.float64)

@@ -21,6 +21,7 @@ from dlzoo.rules.contrastive import ContrastiveDivergence
 from dlzoo.runs.building import build_training
 from dlzoo.runtime.random import bernoulli, seeded
 from dlzoo.sklearn.shared import Printer, configured, seed_of
+from dlzoo.training.adapting import adapted
 from dlzoo.training.loop import Training
 
 FLOATS = (np.float64, np.float32)
@@ -132,7 +133,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         x: Any = as_tensor(X) if isinstance(X, np.ndarray) else StoredRows(X, np.arange(X.shape[0]))
         nothing = Split(x[:0])
         data = Data(Spec(X.shape[1:], "binary"), Split(x), nothing, nothing)
-        return build_training(config, data, scored=bool(self.verbose))
+        return build_training(adapted(config, data), data, scored=bool(self.verbose))
 
     def _keep(self, training: Training, dtype: np.dtype) -> "BernoulliRBM":
         weight, a, b = (p.detach().cpu().numpy().astype(dtype) for p in training.model.parameters())

@@ -1,7 +1,6 @@
 """An epoch's batches, gathered several at a time."""
 
 import math
-from collections.abc import Iterable
 from itertools import repeat
 
 import torch
@@ -11,13 +10,18 @@ from dlzoo.config.schema import Augment
 from dlzoo.data.augment import distort
 from dlzoo.data.sequences import present
 from dlzoo.data.splits import Data, Stream, lanes
+from dlzoo.data.stored_rows import take
 from dlzoo.evaluation.inference import over_rows
+from dlzoo.runtime import distributed
 from dlzoo.runtime.random import bernoulli, generator
 from dlzoo.training.stage import Stage
 
-SPAN_VALUES = 1_000_000  # inputs gathered at once: enough to spread the cost, and still in cache
+# Inputs gathered at once: enough to spread the cost, and on a CPU still in cache.
+SPAN_VALUES = {"cpu": 1_000_000, "cuda": 32_000_000}
 SPAN_STEPS = 64
+LENGTH_STEP = {"cpu": 1, "cuda": 16}  # each length of a batch of sequences needs its own graph
 MOST_REUSED = 250_000_000  # bytes
+Batch = tuple[Tensor, Tensor | None]
 
 
 class Batches:
@@ -32,7 +36,9 @@ class Batches:
         self.augment, self.seed = augment, seed
         size, larger = divmod(stage.examples, stage.steps_per_epoch)
         self.sizes = [size + 1] * larger + [size] * (stage.steps_per_epoch - larger)
-        self.span_steps = min(math.ceil(SPAN_VALUES / (size * data.spec.inputs)), SPAN_STEPS)
+        self.device = self.train.x.device
+        enough = math.ceil(SPAN_VALUES[self.device.type] / (size * data.spec.inputs))
+        self.span_steps = min(enough, SPAN_STEPS)
         # Kept on the host, so that cutting a batch to its longest sequence waits for no device.
         padded = data.spec.stepwise and not isinstance(self.train, Stream)
         self.lengths = present(self.train.x).sum(dim=1).cpu() if padded else None
@@ -45,7 +51,7 @@ class Batches:
         self.transformed = over_rows(self._inputs, self.train.x) if reusable else None
 
     def order(self, epoch: int) -> tuple[Tensor, ...]:
-        """The rows of each batch."""
+        """The rows of each batch. They are drawn on the host, so that every device agrees."""
         once = self.stage.settings.shuffle == "once"
         shuffle = generator(self.seed, self.stage.name, 0 if once else epoch)
         count = self.stage.examples
@@ -55,19 +61,23 @@ class Batches:
         return torch.randperm(count, generator=shuffle).split(self.sizes)
 
     @torch.no_grad()
-    def gather(self, span: tuple[Tensor, ...]) -> Iterable[tuple[Tensor, Tensor | None]]:
-        rows, sizes = torch.cat(span).to(self.train.x.device), [len(batch) for batch in span]
+    def gather(self, span: tuple[Tensor, ...]) -> list[Batch]:
+        """This rank's share of each batch."""
+        if distributed.ranks > 1:
+            span = tuple(batch[distributed.rank :: distributed.ranks] for batch in span)
+        rows, sizes = torch.cat(span), [batch.shape[0] for batch in span]
         if self.transformed is None:
-            x = self._inputs(self.train.x.index_select(0, rows))
+            x = self._inputs(take(self.train.x, rows))
         else:
-            x = self.transformed.index_select(0, rows)
+            x = take(self.transformed, rows)
         if self.train.y is None:
-            return zip(x.split(sizes), repeat(None))
-        batches = zip(x.split(sizes), self.train.y[rows].split(sizes), strict=True)
+            return list(zip(x.split(sizes), repeat(None)))
+        batches = zip(x.split(sizes), take(self.train.y, rows).split(sizes), strict=True)
         if self.lengths is None:
-            return batches
-        longest = (int(self.lengths[batch].max()) for batch in span)
-        return ((x[:, :n], y[:, :n]) for (x, y), n in zip(batches, longest, strict=True))
+            return list(batches)
+        step = LENGTH_STEP[self.device.type]
+        longest = (step * math.ceil(int(self.lengths[batch].max()) / step) for batch in span)
+        return [(x[:, :n], y[:, :n]) for (x, y), n in zip(batches, longest, strict=True)]
 
     def _inputs(self, stored: Tensor) -> Tensor:
         if self.augment.active:

@@ -2,26 +2,33 @@
 
 import copy
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from dlzoo.config.schema import Augment
 from dlzoo.data.splits import Data
 from dlzoo.errors import Diverged
 from dlzoo.evaluation.metrics import score
+from dlzoo.runtime import distributed
 from dlzoo.runtime.device import keeping_freed_memory
+from dlzoo.runtime.memory import explaining_shortage
 from dlzoo.runtime.random import seeded
 from dlzoo.training.batches import Batches
 from dlzoo.training.optimization import Optimization
 from dlzoo.training.rehearsal import rehearse
 from dlzoo.training.stage import Stage
+from dlzoo.training.updates import Updates
 
 DIVERGED = 1000  # times the stage's first loss, or times 1 if that was smaller
 TRAINING_ROWS_SCORED = 1000
 VALIDATION_ROWS_SCORED = 20_000  # after each epoch; the final report scores them all
+
+Outcome = dict[str, Any]  # of a stage: the "weights" that it trained, and its "rows" of history
+Once = Callable[[Stage, Callable[[], Outcome]], Outcome]
 
 
 class Observer:
@@ -33,6 +40,9 @@ class Observer:
 
     def advanced(self, step: int) -> None:
         """The state can be saved now."""
+
+    def stage_reused(self, stage: Stage, rows: list[dict[str, Any]]) -> None:
+        """Another run has trained this stage, with these rows of history."""
 
     def stage_ended(self, stage: Stage) -> None: ...
 
@@ -52,7 +62,8 @@ class Position:
 class Training:
     """Runs stages in order, and can be saved and continued between any two spans of batches.
 
-    Each span seeds its random draws from (seed, stage, step), so the position is the random state.
+    Each span seeds its random draws from (seed, stage, rank, step), so the position is the random
+    state.
     """
 
     def __init__(
@@ -76,12 +87,19 @@ class Training:
         self.history: list[dict[str, Any]] = []
 
     @keeping_freed_memory()
-    def run(self, observer: Observer) -> None:
+    def run(self, observer: Observer, once: Once = lambda stage, train: train()) -> None:
+        """`once` may give a stage's outcome from another run, in place of training it."""
         while self.remaining:
             stage = self.remaining[0].stage
-            self._train(stage, self.remaining[0], observer)
-            if self.position.best_weights is not None:
-                stage.trained.load_state_dict(self.position.best_weights)
+            with explaining_shortage(
+                f"in stage {stage.name}, with batches of {stage.settings.batch_size}",
+                f"Lower {stage.key}.batch_size, or use a smaller model.",
+            ):
+                outcome = once(stage, partial(self._train, stage, self.remaining[0], observer))
+            stage.trained.load_state_dict(outcome["weights"])
+            if others := outcome["rows"][len(self._rows_of(stage)) :]:
+                self.history += others
+                observer.stage_reused(stage, others)
             if stage.finish is not None:
                 stage.finish()
             stage.trained.zero_grad()
@@ -90,6 +108,7 @@ class Training:
         self.model.eval()
 
     def state_dict(self) -> dict[str, Any]:
+        """All ranks ask for it together."""
         state = {
             "stages_done": len(self.stages) - len(self.remaining),
             "position": vars(self.position),
@@ -100,7 +119,9 @@ class Training:
             current = self.remaining[0]
             # For starting other runs from, where "model" is for continuing this one.
             state["weights"] = self.model.state_dict() | current.stage.rule.usual_form()
-            state |= {"optimization": current.state_dict(), "rule": current.stage.rule.state_dict()}
+            state["optimization"] = current.state_dict()
+            carried = {name: t.cpu() for name, t in current.stage.rule.state_dict().items()}
+            state["rule"], *state["other_ranks"] = distributed.from_each(carried)
         return state
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -109,16 +130,18 @@ class Training:
         self.model.load_state_dict(state["model"])
         if self.remaining:
             self.remaining[0].load_state_dict(state["optimization"])
-            self.remaining[0].stage.rule.load_state_dict(state["rule"])
+            by_rank = [state["rule"], *state.get("other_ranks", [])]
+            self.remaining[0].stage.rule.load_state_dict(by_rank[distributed.rank])
 
     def is_finite(self) -> bool:
         return all(math.isfinite(p.detach().sum()) for p in self.model.parameters())
 
-    def _train(self, stage: Stage, optimization: Optimization, observer: Observer) -> None:
+    def _train(self, stage: Stage, optimization: Optimization, observer: Observer) -> Outcome:
         at, device = self.position, self.data.train.x.device
         observer.stage_started(stage, at.step)
         observer.advanced(at.step)
         batches = Batches(stage, self.data, self.augment, self.seed)
+        updates, stream = Updates(optimization, device), distributed.rank or "step"
         while at.step < stage.steps and at.epochs_since_best != stage.settings.patience:
             epoch, done = divmod(at.step, stage.steps_per_epoch)
             order = batches.order(epoch)
@@ -127,15 +150,19 @@ class Training:
                 stage.rule.start_epoch(self.data.spec.prepare(self.sample.x))
             for first in range(done, len(order), batches.span_steps):
                 stage.trained.train()
-                with seeded(self.seed, stage.name, "step", at.step, device=device):
+                with seeded(self.seed, stage.name, stream, at.step, device=device):
                     span = batches.gather(order[first : first + batches.span_steps])
-                    losses = [
-                        optimization.update(x, y, step) for step, (x, y) in enumerate(span, at.step)
-                    ]
-                self._count(stage, torch.stack(losses).tolist())  # the one read of the device
+                    losses = updates(span, at.step)
+                distributed.follow_leader(stage.trained.buffers())  # batch norm's statistics
+                self._count(stage, losses.tolist())  # the one read of the device
                 if at.step % stage.steps_per_epoch == 0:
                     observer.epoch_ended(stage, self._end_epoch(stage, optimization))
                 observer.advanced(at.step)
+        weights = at.best_weights or stage.trained.state_dict()
+        return {"weights": weights, "rows": self._rows_of(stage)}
+
+    def _rows_of(self, stage: Stage) -> list[dict[str, Any]]:
+        return [row for row in self.history if row["stage"] == stage.name]
 
     def _count(self, stage: Stage, losses: list[float]) -> None:
         at = self.position
@@ -151,7 +178,8 @@ class Training:
     def _end_epoch(self, stage: Stage, optimization: Optimization) -> dict[str, Any]:
         at = self.position
         stage.rule.end_epoch()
-        scores = self._scores(stage) if self.scored else {}
+        scores = distributed.by_leader(partial(self._scores, stage)) if self.scored else {}
+        scores |= stage.rule.rates()
         if not (self.is_finite() and all(map(math.isfinite, scores.values()))):
             raise self._diverged(stage, "the weights or the outputs are no longer finite")
         row = {
@@ -181,7 +209,7 @@ class Training:
             scores |= score(stage.scored, data.spec, self.sample, "train")
             if stage.monitor is not None:
                 scores |= stage.monitor(self.sample, data.val.sample(TRAINING_ROWS_SCORED))
-        return scores | stage.rule.rates()
+        return scores
 
     def _diverged(self, stage: Stage, symptom: str) -> Diverged:
         return Diverged(

@@ -11,7 +11,7 @@ from torch.optim import lr_scheduler
 from dlzoo.config import targets
 from dlzoo.config.schema import Target
 from dlzoo.errors import DlzooError
-from dlzoo.runtime import stepping
+from dlzoo.runtime import distributed, stepping
 from dlzoo.training.stage import Stage
 
 DECAYS = {  # from the share of the decay that has passed to the share of the rate that is left
@@ -50,29 +50,66 @@ class Optimization:
 
     def update(self, x: Tensor, y: Tensor | None, step: int) -> Tensor:
         """Learn from one batch, and return its loss."""
+        self.set_rate(step)
+        loss = self.learn(x, y)
+        self.end_step()
+        return loss
 
-        def gradient() -> Tensor:
-            loss = self.stage.rule(x, y)
-            if self.settings.clip:
-                torch.nn.utils.clip_grad_norm_(self.parameters, self.settings.clip)
-            return loss
-
+    def set_rate(self, step: int) -> float:
         if isinstance(self.settings.schedule, str):
             lr = self.stage.lr * self._share_of_rate(self.settings.schedule, step)
             for group in self.optimizer.param_groups:
                 group["lr"] = lr
+        for optimizer in self.optimizers[1:]:
+            for group in optimizer.param_groups:
+                group["lr"] = self.lr
+        return self.lr
+
+    def learn(self, x: Tensor, y: Tensor | None, rate: Tensor | None = None) -> Tensor:
+        """The part of an update that runs on the device, at `rate` or the one last set."""
         if type(self.optimizer) is torch.optim.LBFGS:  # its line search asks again and again
-            loss = self.optimizer.step(gradient)
+            loss = self.optimizer.step(lambda: self.set_gradient(x, y))
         else:
-            loss = gradient()
-            for optimizer in self.optimizers[1:]:
-                for group in optimizer.param_groups:
-                    group["lr"] = self.lr
+            loss = self.set_gradient(x, y)
             for optimizer in self.optimizers:
-                stepping.step(optimizer)
+                stepping.step(optimizer, rate)
         self.stage.rule.end_step()
-        self.end_step()
         return loss
+
+    def set_gradient(self, x: Tensor, y: Tensor | None) -> Tensor:
+        """That of the whole batch, of which this rank holds x and y. Returns the loss."""
+        rule = self.stage.rule
+        loss = rule(x, y)
+        if distributed.ranks > 1:
+            gradients = [p.grad for p in self.parameters if p.grad is not None]
+            distributed.average([*gradients, loss], rule.terms(x, y))
+            if rule.adds_up:
+                torch._foreach_mul_(gradients, distributed.ranks)
+        if self.settings.clip:
+            torch.nn.utils.clip_grad_norm_(self.parameters, self.settings.clip)
+        return loss
+
+    def obstacle_to_replay(self) -> str | None:
+        schedule, scheduler = self.settings.schedule, self.scheduler
+        if distributed.ranks > 1:
+            return "its ranks exchange gradients at every step"
+        if not all(map(stepping.takes_device_rate, self.optimizers)):
+            return f"{type(self.optimizer).__name__}, as it is set, reads its rate on the host"
+        if isinstance(scheduler, STEPPED_BY_BATCH):
+            return f"{type(scheduler).__name__} sets the rate and the momentum on the host"
+        if isinstance(schedule, Target) and isinstance(schedule.arguments.get("min_lr"), list):
+            return "its weights and biases have different rates"
+        return None
+
+    @property
+    def momenta(self) -> tuple[object, ...]:
+        """The settings, besides the rate, that change during a stage."""
+        return tuple((g.get("momentum"), g.get("betas")) for g in self.optimizer.param_groups)
+
+    def tensors(self) -> list[Tensor]:
+        """The optimizers' state."""
+        states = (state for optimizer in self.optimizers for state in optimizer.state.values())
+        return [value for state in states for value in state.values() if isinstance(value, Tensor)]
 
     def end_step(self) -> None:
         if isinstance(self.scheduler, STEPPED_BY_BATCH):
@@ -95,10 +132,10 @@ class Optimization:
             self.scheduler.load_state_dict(state["scheduler"])
 
     def _share_of_rate(self, decay: str, step: int) -> float:
-        warmup = int(self.settings.warmup * self.stage.steps)
+        warmup = int(self.settings.warmup * (steps := self.stage.steps))
         if step < warmup:
             return (step + 1) / warmup
-        return DECAYS[decay]((step - warmup) / (self.stage.steps - warmup))
+        return DECAYS[decay]((step - warmup) / (steps - warmup))
 
     def _make_optimizers(self) -> list[torch.optim.Optimizer]:
         settings, kind = self.settings, targets.locate(self.settings.optimizer, "optimizer")
@@ -122,7 +159,8 @@ class Optimization:
             offers["fused"] = not settings.optimizer.arguments.get("foreach")
 
         def make(*groups: dict[str, Any]) -> torch.optim.Optimizer:
-            return targets.call(settings.optimizer, "optimizer", list(groups), **offers)
+            by = stepping.quickly_made(kind)
+            return targets.call(settings.optimizer, "optimizer", list(groups), by=by, **offers)
 
         if kind is torch.optim.Muon:  # torch advises AdamW for embeddings and for all but matrices
             modules = self.stage.trained.modules()

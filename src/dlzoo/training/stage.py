@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
@@ -61,6 +62,6 @@ class Stage:
             return max(enough, self.fewest_auto_epochs)
         return self.settings.epochs
 
-    @property
+    @cached_property
     def steps(self) -> int:
         return self.epochs * self.steps_per_epoch

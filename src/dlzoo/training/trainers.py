@@ -32,6 +32,7 @@ from dlzoo.rules.perceptron import ErrorCorrection
 from dlzoo.rules.rule import Rule
 from dlzoo.rules.up_down import LabelledContrastive, UpDown
 from dlzoo.runtime.device import choose_dtype
+from dlzoo.training.feasibility import check_batches
 from dlzoo.training.stage import Stage
 
 log = logging.getLogger(__name__)
@@ -46,13 +47,6 @@ def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) 
         if settings.patience and not len(data.val):
             log.info(f"With no validation data, {key}.patience is off and the last epoch is kept.")
             settings = settings.model_copy(update={"patience": None})
-        if min(int(settings.batch_size), len(data.train)) < 3 and getattr(
-            trained, "needs_batches", False
-        ):
-            raise DlzooError(
-                f"Batch norm on 1x1 maps needs {key}.batch_size of 3 or more. "
-                "Raise that, pool less, or set model.batch_norm=false."
-            )
         work = int(settings.batch_size) * sum(p.numel() for p in trained.parameters())
         dtype = choose_dtype(precision, data.train.x.device, work)
         rule = _rule(model, trained, settings, dtype, data)
@@ -68,7 +62,10 @@ def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) 
         stages = _greedy(model, trainer, stage)
     else:
         stages = [stage("train", "trainer", trainer, model)]
-    return [stage for stage in stages if stage.epochs]
+    stages = [stage for stage in stages if stage.epochs]
+    for planned in stages:
+        check_batches(planned, data)
+    return stages
 
 
 def _greedy(

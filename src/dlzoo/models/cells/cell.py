@@ -53,11 +53,20 @@ class Cell(nn.Module, ABC):
         """`forward`, with everything in one precision."""
 
     def by_torch(
-        self, fused: Callable[..., Any], x: Tensor, state: object, *weights: Tensor
-    ) -> tuple[Tensor, ...]:
-        """Run one layer of torch's own kernel, which takes W, U and two biases."""
-        training = torch.is_grad_enabled()  # cuDNN keeps what backward needs only then
-        return fused(x, state, weights, True, 1, 0.0, training, False, False)
+        self, fused: Callable[..., Any], x: Tensor, state: Tensor, *weights: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """`read`, by one layer of torch's own kernel, which takes W, U and two biases."""
+        dtype, training = x.dtype, torch.is_grad_enabled()  # cuDNN keeps what backward needs
+        if not x.is_cpu:  # cuDNN takes float32, to multiply in TF32, and its weights in one block
+            precise = torch.promote_types(dtype, torch.float32)
+            block = torch.cat([weight.flatten() for weight in weights]).to(precise)
+            parts = block.split([weight.numel() for weight in weights])
+            weights = tuple(map(Tensor.view_as, parts, weights))
+            x, state = x.to(precise), state.to(precise)
+        first = state if self.state_parts == 1 else state.split(1)
+        with torch.autocast(x.device.type, enabled=False):
+            h, *last = fused(x, first, weights, True, 1, 0.0, training, False, False)
+        return h.to(dtype), torch.cat(last).to(dtype)
 
 
 def history(first: Tensor, steps: int) -> Tensor:

@@ -50,15 +50,19 @@ class GRU(Cell):
     def read(
         self, x: Tensor, state: Tensor, W: Tensor, U: Tensor, b: Tensor
     ) -> tuple[Tensor, Tensor]:
+        # Torch's own is fused on a GPU, and on a CPU is quicker only for a single step.
+        if self.reset_bias is not None and (len(x) == 1 or not x.is_cpu):
+            recurrent_bias = F.pad(self.reset_bias.to(x.dtype), (2 * self.size, 0))
+            if len(x) > 1:
+                return self.by_torch(torch.gru, x, state, W, U, b, recurrent_bias)
+            h = torch.gru_cell(x[0], state[0], W, U, b, recurrent_bias)[None]
+            return h, h
         parts = [2 * self.size, self.size]
-        drives = (F.linear(x, *pair) for pair in zip(W.split(parts), b.split(parts), strict=True))
+        drives = [F.linear(x, *pair) for pair in zip(W.split(parts), b.split(parts), strict=True)]
         if self.reset_bias is None:
             h = _ResetBefore.apply(*drives, state[0], *U.split(parts))
-        elif x.is_cpu and len(x) > 1:  # where torch's GRU is not fused
-            h = _ResetAfter.apply(*drives, state[0], U, self.reset_bias.to(x.dtype))
         else:
-            recurrent_bias = F.pad(self.reset_bias.to(x.dtype), (2 * self.size, 0))
-            h, _ = self.by_torch(torch.gru, x, state, W, U, b, recurrent_bias)
+            h = _ResetAfter.apply(*drives, state[0], U, self.reset_bias.to(x.dtype))
         return h, h[-1:]
 
 

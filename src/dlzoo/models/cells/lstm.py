@@ -30,5 +30,4 @@ class LSTM(Cell):
         if len(x) == 1:  # the fused kernel would spend longer rearranging its weights
             h, c = torch.lstm_cell(x[0], state.unbind(), W, U, b)
             return h[None], torch.stack([h, c])
-        h, *last = self.by_torch(torch.lstm, x, state.split(1), W, U, b, torch.zeros_like(b))
-        return h, torch.cat(last)
+        return self.by_torch(torch.lstm, x, state, W, U, b, torch.zeros_like(b))

@@ -12,5 +12,4 @@ class RNN(Cell):
     def read(
         self, x: Tensor, state: Tensor, W: Tensor, U: Tensor, b: Tensor
     ) -> tuple[Tensor, Tensor]:
-        h, state = self.by_torch(torch.rnn_tanh, x, state, W, U, b, torch.zeros_like(b))
-        return h, state
+        return self.by_torch(torch.rnn_tanh, x, state, W, U, b, torch.zeros_like(b))

@@ -1,0 +1,55 @@
+"""Pretraining that several of a sweep's jobs have in common, computed by the first to need it."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from filelock import FileLock
+
+from dlzoo.config.schema import Config
+from dlzoo.runs.folder import read_state, write_state
+from dlzoo.training.loop import Outcome, Training
+from dlzoo.training.stage import Stage
+
+# The weights themselves stand for the first two. The rest take no part in dlzoo's pretraining.
+LEFT_OUT = ("init_from", "model.hidden", "model.dropout", "model.input_dropout", "experiment")
+
+
+class SharedStages:
+    """A stage draws only from (seed, stage, step), so the same start gives the same end.
+
+    Args:
+        folder: where outcomes are kept; None shares nothing.
+        training: as it was built, with its first weights.
+    """
+
+    def __init__(self, folder: Path | None, config: Config, training: Training) -> None:
+        self.files: dict[str, Path] = {}
+        if folder is None or not config.model.dotted_name.startswith("dlzoo."):
+            return
+        settings = {
+            key: value
+            for key, value in config.flat().items()
+            if key not in LEFT_OUT and not key.startswith("trainer.finetune.")
+        }
+        data = training.data
+        machine = torch.__version__, torch.get_num_threads(), data.train.x.device.type
+        history = hashlib.sha256(repr((settings, data.spec.digest, machine)).encode())
+        for stage in training.stages:
+            if stage.trained is not training.model:
+                history.update(repr((stage.name, stage.precision, stage.lr)).encode())
+                for module in stage.scored.modules():
+                    history.update(repr(type(getattr(module, "hidden", None))).encode())
+                for weights in stage.scored.state_dict().values():
+                    history.update(weights.cpu().numpy().tobytes())
+                self.files[stage.name] = folder / f"{history.hexdigest()[:32]}.pt"
+
+    def once(self, stage: Stage, train: Callable[[], Outcome]) -> Outcome:
+        if (file := self.files.get(stage.name)) is None:
+            return train()
+        with FileLock(file.with_suffix(".lock")):  # another worker may be training it now
+            if file.exists():
+                return read_state(file, "or delete it to compute it again")
+            write_state(file, outcome := train())
+            return outcome

@@ -1,0 +1,1 @@
+"""Many runs in one folder: grids, searches, their workers, and the report that compares them."""

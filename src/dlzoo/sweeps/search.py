@@ -1,0 +1,185 @@
+"""An adaptive search, from its command to the best trial."""
+
+import logging
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from dlzoo.config.catalog import Catalog
+from dlzoo.config.compose import compose
+from dlzoo.config.overrides import PATH_KEYS, read_options, split, take_numbers, verbatim_value
+from dlzoo.config.paths import absolute, short
+from dlzoo.config.schema import Config
+from dlzoo.errors import DlzooError
+from dlzoo.runs.console import spell
+from dlzoo.sweeps import report
+from dlzoo.sweeps.folder import SweepFolder
+from dlzoo.sweeps.launching import Launcher, WorkerDied
+from dlzoo.sweeps.results import chief_metric
+from dlzoo.sweeps.space import Space, corners, read_space, split_words, usual_space, words_for
+
+if TYPE_CHECKING:
+    from dlzoo.sweeps.trials import Search
+
+OPTIONS = ("space", "trials", "metric", "prune", "storage", "study", "output_dir", "resume")
+MOVABLE = ("device", "data_dir")
+TRIALS = 30
+log = logging.getLogger(__name__)
+
+
+def run(words: Sequence[str], config_dir: str | None, trust: bool) -> None:
+    launcher, words = Launcher.taken_from(words)
+    options = read_options([word for word in words if split(word)[0] in OPTIONS], [], OPTIONS)
+    words = [_anchored(word) for word in words if split(word)[0] not in OPTIONS]
+    changes = _changes(options)
+    if resumed := options.get("resume"):
+        sweep = SweepFolder(resumed)
+        plan = _resumed_plan(sweep, words, options)
+    else:
+        plan = _new_plan(words, options, config_dir)
+        sweep = SweepFolder.made(options.get("output_dir"), "search")
+        plan = _merged(plan, sweep) | {"shared": "storage" in options}
+    plan |= changes
+
+    from dlzoo.sweeps.trials import Search  # Optuna is slow to import
+
+    fields = {key: plan[key] for key in ("words", "space", "trials", "metric", "prune", "name")}
+    fields |= {"storage": options.get("storage"), "config_dir": config_dir or plan["config_dir"]}
+    search = Search(sweep, **fields, trusted=trust or not resumed)
+    search.study()
+    sweep.write_plan("search", **{k: v for k, v in plan.items() if k not in ("format", "kind")})
+    log.info(
+        f"Searching {', '.join(search.space)} in {search.trials} trials, in {short(sweep.path)}"
+    )
+    try:
+        _launch(search, launcher)
+    except (KeyboardInterrupt, SystemExit):
+        go_on = shlex.quote(f"resume={short(sweep.path)}")
+        log.info(f"The search has stopped. To continue it: python -m dlzoo.search {go_on}")
+        raise
+    _conclude(search)
+
+
+def _anchored(word: str) -> str:
+    """With any path made absolute, so that the search resumes from any folder."""
+    key, value = split(word)
+    return f"{key}={verbatim_value(key, value) or 'null'}" if key in PATH_KEYS else word
+
+
+def _changes(options: dict[str, str]) -> dict[str, Any]:
+    """The options that a search may be given anew."""
+    changes = take_numbers(options, {"trials": int})
+    if changes.get("trials", 1) < 1:
+        raise DlzooError("trials should be 1 or more.")
+    if "prune" in options:
+        if options["prune"].lower() not in ("true", "false"):
+            raise DlzooError(f"prune should be true or false, not '{options['prune']}'.")
+        changes["prune"] = options["prune"].lower() == "true"
+    if "metric" in options:
+        if not options["metric"].startswith("val/"):
+            raise DlzooError(
+                f"metric={options['metric']} is not measured on validation data, and a search "
+                "ranks on nothing else. Name one that begins with val/, or leave it out."
+            )
+        changes["metric"] = options["metric"]
+    return changes
+
+
+def _new_plan(words: list[str], options: dict[str, str], config_dir: str | None) -> dict[str, Any]:
+    fixed, space = split_words(words)
+    if "space" in options or not space:
+        catalog, given = Catalog(config_dir), {split(word)[0] for word in fixed}
+        name = options.get("space") or usual_space(compose(fixed, config_dir), catalog)
+        space = {k: v for k, v in read_space(name, catalog).items() if k not in given} | space
+    if not space:
+        raise DlzooError("The command fixes every setting of the space. Leave some of them out.")
+    if "seed" in space:
+        raise DlzooError("A search over seeds would only find a lucky one. Use train -m for seeds.")
+    config = _first_possible(fixed, space, config_dir)
+    if config.dataset.arguments.get("val_size") == 0:
+        raise DlzooError("A search ranks on validation data. Add dataset.val_size=0.1, or a count.")
+    return {
+        "words": fixed,
+        "space": space,
+        "name": options.get("study", f"{config.model.name}-{config.dataset.name}"),
+        "config_dir": config_dir and str(absolute(config_dir)),
+    }
+
+
+def _first_possible(fixed: list[str], space: Space, config_dir: str | None) -> Config:
+    first, last = corners(space)
+    try:
+        return compose([*fixed, *first], config_dir)
+    except DlzooError:
+        return compose([*fixed, *last], config_dir)
+
+
+def _merged(plan: dict[str, Any], sweep: SweepFolder) -> dict[str, Any]:
+    """With what the folder holds, if the same search has begun there."""
+
+    def identity(plan: dict[str, Any]) -> object:
+        return sorted(w for w in plan["words"] if split(w)[0] not in MOVABLE), plan["space"]
+
+    if not (stored := sweep.read_plan("search")):
+        sweep.job(0).require_unused()
+    elif identity(stored) != identity(plan):
+        raise DlzooError(f"{sweep.path} holds a search with other settings. Change output_dir.")
+    return {"trials": TRIALS, "metric": None, "prune": True} | stored | plan
+
+
+def _resumed_plan(sweep: SweepFolder, words: list[str], options: dict[str, str]) -> dict[str, Any]:
+    if not (plan := sweep.read_plan("search")):
+        raise DlzooError(f"{sweep.path} holds no search. Give the folder that the search printed.")
+    given = [split(word)[0] for word in words] + list(options)
+    if fixed := [
+        k for k in given if k in ("space", "study", "output_dir") or k not in (*OPTIONS, *MOVABLE)
+    ]:
+        raise DlzooError(f"A resumed search keeps its settings, so leave out {', '.join(fixed)}.")
+    if plan["shared"] and "storage" not in options:  # a URL may hold a password
+        raise DlzooError("This search's database is not kept with it. Give storage=URL again.")
+    return plan | {"words": [w for w in plan["words"] if split(w)[0] not in given] + words}
+
+
+def _launch(search: "Search", launcher: Launcher) -> None:
+    """Dead workers are replaced for as long as the study moves on."""
+    workers = launcher.at_once(
+        search.trials if launcher.workers or launcher.name == "joblib" else 1
+    )
+    before = None
+    while True:
+        try:
+            return launcher.run(search.work, list(range(workers)), search.sweep)
+        except WorkerDied as death:
+            now = [(trial.state, trial.user_attrs) for trial in search.study().trials]
+            if now == before:
+                raise DlzooError(f"The workers can't start: {death.__cause__}") from None
+            log.info("A worker has died. Its trial goes on from the last checkpoint.")
+            before = now
+
+
+def _conclude(search: "Search") -> None:
+    trials = search.study().trials
+    states = Counter(trial.user_attrs.get("outcome", "still running") for trial in trials)
+    counted = ", ".join(f"{count} {state}" for state, count in states.most_common())
+    if not (finished := [t for t in trials if "metrics" in t.user_attrs and t.value is not None]):
+        reasons = {search.sweep.job(trial.number).reason for trial in trials}
+        raise DlzooError("\n  ".join([f"No trial finished ({counted}):", *sorted(reasons)[:5]]))
+    if any(search.sweep.job(trial.number).state == "finished" for trial in finished):
+        report.publish(search.sweep.path)
+    log.info(f"\n{len(trials)} trials: {counted}")
+    _show_saving([trial.user_attrs for trial in trials])
+    best = min(finished, key=lambda trial: trial.value or 0)
+    metrics = best.user_attrs["metrics"]
+    shown = filter(None, [best.user_attrs["metric"], chief_metric(metrics, "test")])
+    scores = ", ".join(f"{name} {spell(name, metrics[name])}" for name in shown)
+    log.info(f"Best on validation: trial {best.number}, with {scores}")
+    log.info(f"Run folder: {short(search.sweep.job(best.number).path)}\nTo repeat it:")
+    own = ["--config-dir", search.config_dir] if search.config_dir else []
+    print(shlex.join(["python", "-m", "dlzoo.train", *own, *search.words, *words_for(best.params)]))
+
+
+def _show_saving(trials: list[dict[str, Any]]) -> None:
+    judged = [t for t in trials if "epochs" in t and t.get("outcome") in ("finished", "pruned")]
+    if saved := sum(t["epochs"][1] - t["epochs"][0] for t in judged if t["outcome"] == "pruned"):
+        log.info(f"Pruning saved {saved:,} of {sum(t['epochs'][1] for t in judged):,} epochs")
