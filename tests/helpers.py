@@ -2,12 +2,19 @@
 
 import functools
 import itertools
+import logging
+import subprocess
+import sys
+import time
+from pathlib import Path
 
 import torch
 from scipy.stats import chisquare
 
+import dlzoo
 from dlzoo.config.compose import compose
 from dlzoo.models import RBM
+from dlzoo.runs import checkpoints
 from dlzoo.runs.building import prepare
 from dlzoo.training.loop import Observer
 
@@ -93,3 +100,69 @@ def contrastive(**changes):
 @functools.cache
 def _usual_contrastive():
     return compose(["model=rbm"]).trainer
+
+
+def _one_stage(settings):
+    return f"{settings} trainer.epochs=3 trainer.batch_size=9"
+
+
+def _stack(settings):
+    each = "trainer.{0}.epochs=3 trainer.{0}.batch_size=9"
+    return f"model.hidden=[12,6] {each.format('pretrain')} {each.format('finetune')} {settings}"
+
+
+FEW_DIGITS = "dataset.val_size=1250"  # which leaves 187, in batches of 8 and 9
+TINY_TEXT = "dataset=text dataset.path=x.txt dataset.window=3 model.hidden=4"
+_RBM = f"model=rbm model.hidden=8 {FEW_DIGITS}"
+# Every rule, sampler, cell and optimizer that the defaults use. Those on text read x.txt.
+EVERY_RULE = {
+    "perceptron": _one_stage(f"model=perceptron {FEW_DIGITS}"),
+    "mlp": _one_stage(f"model=mlp model.hidden=8 model.dropout=0.2 {FEW_DIGITS} augment.rotate=9"),
+    "adversarial": _one_stage(f"model=mlp model.hidden=8 trainer.adversarial=0.3 {FEW_DIGITS}"),
+    "lenet5": _one_stage(f"model=lenet5 {FEW_DIGITS}"),
+    "cnn": _one_stage(f"model=cnn model.channels=[4] {FEW_DIGITS} trainer.optimizer=Adam"),
+    "muon": _one_stage(f"model=mlp model.hidden=8 {FEW_DIGITS} trainer.optimizer=Muon"),
+    "rnn": _one_stage(f"model=rnn model.hidden=4 {FEW_DIGITS}"),
+    "lstm": _one_stage(f"model=cnn_lstm {TINY_TEXT} dataset.context=9 model.channels=[4]"),
+    "peephole": _one_stage(f"model=peephole_lstm {TINY_TEXT} model.recurrent_dropout=0.2"),
+    "gru": _one_stage("model=gru model.hidden=4 dataset=reber dataset.val_size=400"),
+    "gru before": _one_stage(f"model=gru model.reset=before {TINY_TEXT}"),
+    "cd-3": _one_stage(f"{_RBM} trainer.gibbs_steps=3 trainer.sparsity=0.1"),
+    "pcd": _one_stage(f"{_RBM} trainer.persistent=true trainer.centred=true precision=bfloat16"),
+    "tempering": _one_stage(f"{_RBM} trainer.sampler=tempering trainer.temperatures=3"),
+    "metropolis": _one_stage(f"{_RBM} trainer.sampler=metropolis trainer.block=32"),
+    "softmax": _one_stage(f"{_RBM} +model.visible_units=softmax trainer.persistent=true"),
+    "dbn": _stack(f"model=dbn {FEW_DIGITS}"),
+    "up-down": _stack(f"trainer=up_down trainer.finetune.discriminative=1 {FEW_DIGITS}"),
+    "autoencoder": _stack(f"model=autoencoder {FEW_DIGITS}"),
+    "stacked": _stack(f"model=stacked_autoencoder {FEW_DIGITS}"),
+}
+
+
+def write_tiny_text():
+    Path("x.txt").write_text("To be, or not to be. " * 30)
+
+
+def fit_and_save_often(words, started):
+    """For a process that is about to be killed."""
+    torch.set_num_threads(1)
+    logging.getLogger("dlzoo").setLevel("WARNING")
+    checkpoints.SECONDS_BETWEEN_CHECKPOINTS = 0
+    started.set()
+    dlzoo.fit(*words)
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None, process.communicate()[0]
+        time.sleep(0.005)
+
+
+def logged(run, text):
+    return lambda: (log := Path(run, "train.log")).exists() and text in log.read_text()
+
+
+def spawn(*arguments):
+    """A Python command in a process group of its own."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.Popen([sys.executable, *map(str, arguments)], start_new_session=True, **pipes)

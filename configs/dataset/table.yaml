@@ -1,6 +1,7 @@
 # Your own table: CSV, TSV, xlsx or Parquet.
 _target_: dlzoo.data.table
 has: [targets, classes]
+hidden: auto  # what model.hidden becomes in the models that can size themselves
 path: null
 encoding: utf-8  # or cp1252, gb18030, utf-16, ...
 header: auto  # or its line, or 0 for none

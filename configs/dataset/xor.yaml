@@ -1,6 +1,7 @@
 # Exclusive or: points near the four corners of a square (generated).
 _target_: dlzoo.data.xor
 has: [targets, classes]
+hidden: auto  # what model.hidden becomes in the models that can size themselves
 size: 400
 val_size: 0.2
 test_size: 400

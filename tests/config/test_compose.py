@@ -51,8 +51,8 @@ def test_every_experiment_is_valid(name):
 def test_every_recipe_is_valid_and_named_for_a_pairing(name):
     [settings] = [
         [f"model={model}", f"dataset={dataset}", f"trainer={trainer}"]
-        for model, dataset in pairings(Catalog())
-        for trainer in Catalog().files("trainer")
+        for (model, trainer), datasets in pairings(Catalog()).items()
+        for dataset in datasets
         if name == f"{model}_{dataset}_{trainer}"
     ]
     path = ["dataset.path=x"] * ("path" in Catalog().section("dataset", settings[1][8:]))
@@ -61,9 +61,13 @@ def test_every_recipe_is_valid_and_named_for_a_pairing(name):
 
 @pytest.mark.parametrize("name", Catalog().files("recipe/data"))
 def test_every_recipe_for_a_data_set_is_valid(name):
-    dataset, trainer = name.rsplit("_", 1)
-    model = {"backprop": "rnn", "greedy": "dbn", "contrastive": "rbm"}[trainer]
-    settings = [f"model={'mlp' if name == 'table_backprop' else model}", f"dataset={dataset}"]
+    model, trainer, dataset = next(
+        (model, trainer, dataset)
+        for (model, trainer), datasets in pairings(Catalog()).items()
+        for dataset in datasets
+        if name == f"{dataset}_{trainer}"
+    )
+    settings = [f"model={model}", f"trainer={trainer}", f"dataset={dataset}"]
     path = ["dataset.path=x"] * ("path" in Catalog().section("dataset", dataset))
     assert f"recipe/data/{name}" in compose(settings + path).recipes
 

@@ -110,6 +110,7 @@ def _run_hydra(overrides: list[str], catalog: Catalog) -> dict[str, Any]:
     values = cast(dict[str, Any], OmegaConf.to_container(own_keys, resolve=True))
     for group in ("model", "dataset", "trainer"):
         values[group] = {"name": choices[group]} | values.get(group, {})
+    values["dataset"].pop("hidden", None)  # the model has read it
     pairing = "{model}_{dataset}_{trainer}".format_map(choices)
     wanted = {
         "recipe/any": "{model}_{trainer}".format_map(choices),

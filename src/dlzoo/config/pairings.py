@@ -45,7 +45,11 @@ def pairings_table(catalog: Catalog) -> str:
 
 def _lacking(one: dict[str, Any], other: dict[str, Any]) -> str:
     """What one side needs, and the other does not have."""
-    return " and ".join(need for need in one.get("needs", []) if need not in other.get("has", []))
+    has = other.get("has", [])
+    wants = [need for need in one.get("needs", []) if need not in has]
+    return " and ".join(
+        wants + [f"inputs other than {k}" for k in one.get("not_for", []) if k in has]
+    )
 
 
 def check_pairing(config: Config, catalog: Catalog) -> None:

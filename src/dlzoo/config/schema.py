@@ -23,6 +23,7 @@ from dlzoo.errors import DlzooError, unknown
 
 UNSET: Any = None  # a default that is never read: only the keys that were set are passed on
 PLACES = ("output_dir", "data_dir", "device")  # where a run happens, as against what it is
+DECLARATIONS = ("trainers", "needs", "has", "not_for")  # of what pairs with what
 Decay = Literal["constant", "linear", "cosine", "trapezoid"]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 Sizes = Annotated[
@@ -50,7 +51,7 @@ class Target(Section):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        bookkeeping = {"dotted_name", "name", "trainers", "needs", "has", "binarize"}
+        bookkeeping = {"dotted_name", "name", "binarize", *DECLARATIONS}
         return self.model_dump(exclude=bookkeeping, exclude_unset=True)
 
 
@@ -116,6 +117,7 @@ class Model(Choice):
     trainers: list[str] = ["backprop"]
     needs: list[str] = ["targets"]
     has: list[str] = []
+    not_for: list[str] = []
 
 
 class Dataset(Choice):
@@ -283,13 +285,7 @@ def flattened(values: dict[str, Any], section: str = "") -> dict[str, Any]:
             flat[section] = value
         elif name == "_target_" and section not in ("model", "dataset"):
             flat[section] = re.sub(r"^torch\.optim\.(lr_scheduler\.)?", "", value)
-        elif key != "recipes" and name not in (
-            "trainers",
-            "needs",
-            "has",
-            "mirrors",
-            "grey_mirrors",
-        ):
+        elif key != "recipes" and name not in (*DECLARATIONS, "mirrors", "grey_mirrors"):
             flat[key] = value
     return flat
 

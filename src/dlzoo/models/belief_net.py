@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dlzoo.errors import DlzooError
@@ -83,7 +82,8 @@ class BeliefNet(nn.Module):
 
     def with_labels(self, features: Tensor, labels: Tensor) -> Tensor:
         """The top RBM's visible state."""
-        return torch.cat([features, F.one_hot(labels, self.classes).to(features.dtype)], dim=1)
+        one_hot = features.new_zeros(len(labels), self.classes).scatter_(1, labels[:, None], 1)
+        return torch.cat([features, one_hot], dim=1)
 
     def label_scores(self, features: Tensor) -> Tensor:
         """(batch, classes): minus the top RBM's free energy, with each label in turn."""

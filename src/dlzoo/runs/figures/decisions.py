@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Split
 from dlzoo.evaluation.inference import over_rows
-from dlzoo.runs.figures.tiles import draw_tiles
+from dlzoo.runs.figures.tiles import tiled
 
 MOST_LABELLED = 30  # classes
 MISTAKES = 24
@@ -48,14 +48,21 @@ def worst_mistakes(scores: Tensor, spec: Spec, split: Split, split_name: str) ->
     worst = wrong[margin[wrong].argsort(descending=True)][:MISTAKES]
     columns = min(len(worst), 8)
     rows = math.ceil(len(worst) / columns)
-    figure = Figure((max(1.1 * columns, 5), 0.5 + 1.35 * rows))
+    figure = Figure((max(1.1 * columns, 5), 0.4 + 1.35 * rows))
     figure.suptitle(f"Worst of {len(wrong)} mistakes, {split_name} split: true → predicted", y=0.99)
-    figure.subplots_adjust(0.01, 0.02, 0.99, 1 - 0.7 / figure.get_figheight(), 0.1, 0.4)
-    for place, row in enumerate(worst.tolist(), start=1):
-        axes = figure.add_subplot(rows, columns, place)
-        draw_tiles(axes, spec.restore(spec.prepare(split.x[row : row + 1])), 1)
+    # One axes for all, since making one for each takes longer than a short training.
+    top = 1 - 0.35 / figure.get_figheight()
+    axes = figure.add_axes((0.01, 0.01, 0.98, top - 0.01), frame_on=False, xticks=[], yticks=[])
+    images = spec.restore(spec.prepare(split.x[worst]))
+    half = 0.45 * np.array(spec.shape[:0:-1]) / max(spec.shape[1:])
+    for place, row in enumerate(worst.tolist()):
+        x, y = place % columns + 0.5, place // columns * 1.3 + 0.8
+        extent = (x - half[0], x + half[0], y + half[1], y - half[1])
+        axes.imshow(tiled(images[place, None], 1), "gray", vmin=0, vmax=1, extent=extent)
         true, said = spec.name_of(int(split.y[row])), spec.name_of(int(predicted[row]))
-        axes.set_title(f"{true} →{' ' if len(true + said) < 8 else chr(10)}{said}", size=8, pad=2)
+        label = f"{true} →{' ' if len(true + said) < 8 else chr(10)}{said}"
+        axes.text(x, y - half[1] - 0.03, label, size=8, ha="center", va="bottom")
+    axes.set(xlim=(0, columns), ylim=(1.3 * rows, 0))
     return figure
 
 

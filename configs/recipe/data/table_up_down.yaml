@@ -1,0 +1,17 @@
+# @package _global_
+trainer:
+  pretrain:  # Adam, since no one rate of SGD suits all data
+    updates: 1000
+    batch_size: auto
+    optimizer:
+      _target_: torch.optim.AdamW
+    lr: 0.01
+    initial_momentum_epochs: 0
+    weight_decay: 0.01
+  finetune:
+    batch_size: auto
+    optimizer:
+      _target_: torch.optim.AdamW
+    lr: 0.01
+    weight_decay: 0.01
+    discriminative: 10  # departs from the paper, whose fine-tuning is only generative
