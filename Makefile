@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/python -m dlzoo.train model=dbn dataset=digits
 
 test: .venv/installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .

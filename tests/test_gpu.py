@@ -9,6 +9,7 @@ import torch
 from helpers import (
     EVERY_RULE,
     TINY_DBN,
+    TINY_TEXT,
     assert_distributed_as,
     joint_distribution,
     tiny_rbm,
@@ -39,7 +40,6 @@ WITHOUT_DRAWS = ["perceptron", "adversarial", "lenet5", "cnn", "muon", "rnn", "g
 def repeatable(monkeypatch, caplog):
     caplog.set_level(logging.DEBUG, "dlzoo")
     write_tiny_text()
-    monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
     monkeypatch.setattr(logging.getLogger("dlzoo"), "propagate", True)
 
 
@@ -148,3 +148,21 @@ def test_streaming_from_pinned_memory_changes_nothing(monkeypatch):
 def test_a_whole_run_loads_and_answers_alike_on_either_device(model):
     run, images = dlzoo.fit(*TINY_DBN, f"model={model}", f"device={GPU}"), digits(0).test.x
     np.testing.assert_allclose(dlzoo.load(run.path).encode(images), run.encode(images), atol=1e-4)
+
+
+@pytest.mark.parametrize("model", ["rnn", "lstm", "peephole_lstm", "gru"])
+def test_text_is_sampled_as_on_the_cpu(model):
+    run = dlzoo.fit(f"model={model}", *TINY_TEXT.split(), "trainer.epochs=20", f"device={GPU}")
+    assert run.sample(9, temperature=0) == dlzoo.load(run.path).sample(9, temperature=0)
+
+
+@pytest.mark.parametrize("model", ["cnn", "lenet5", "lstm", "dbn trainer=backprop"])
+def test_replay_passes_its_own_trial_at_the_usual_size_in_bfloat16(model, caplog):
+    trained(f"model={model} device={GPU} precision=bfloat16 trainer.epochs=4")
+    assert "runs eagerly" not in caplog.text
+
+
+def test_attention_is_replayed(real_data, caplog):
+    sizes = f"data_dir={real_data('mnist')} dataset.size=2000 dataset.val_size=100"
+    trained(f"model=attention dataset=digit_strings {sizes} device={GPU} trainer.epochs=1")
+    assert "runs eagerly" not in caplog.text

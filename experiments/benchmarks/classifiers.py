@@ -9,7 +9,6 @@ there, and their validation is not timed.
 """
 
 import argparse
-import gzip
 import logging
 import statistics
 import tempfile
@@ -17,20 +16,18 @@ import time
 import warnings
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 import lightning
 import plain
 import torch
 import torch.nn.functional as F
-from timing import announce, dlzoo_epochs, load, print_header, print_row, race, timed
+from timing import announce, dlzoo_epochs, load, print_header, print_row, race, timed, unpack_mnist
 from torch import nn
 from torch.utils.data import DataLoader, Subset
 from torchvision.datasets import MNIST
 from torchvision.transforms import ToTensor
 
 from dlzoo.config.compose import compose
-from dlzoo.data.download import data_folder
 
 BATCH, MOST_EPOCHS = 128, 20
 
@@ -50,9 +47,7 @@ def stock_network(name):
 
 def torchvision_mnist(count):
     with tempfile.TemporaryDirectory() as root:
-        (raw := Path(root, "MNIST/raw")).mkdir(parents=True)
-        for file in (data_folder(None) / "mnist").glob("*.gz"):
-            (raw / file.stem).write_bytes(gzip.decompress(file.read_bytes()))
+        unpack_mnist(root)
         return Subset(MNIST(root, transform=ToTensor()), range(count))
 
 

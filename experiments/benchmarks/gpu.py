@@ -14,7 +14,6 @@ import plain
 import torch
 import torch.nn.functional as F
 from timing import announce, dlzoo_epochs, load, print_header, print_row, race, timed
-from torch import nn
 
 import dlzoo
 from dlzoo.evaluation.partition import ais_log_z
@@ -25,77 +24,49 @@ from dlzoo.samplers.annealing import schedule
 EPOCHS, BATCH, ANNEALING_STEPS = 3, 100, 2000
 
 
-def rbm_updates(data, device, k):
-    x = data.train.x.flatten(1) / 255
-    ours = ["model=rbm", f"trainer.gibbs_steps={k}", "trainer.batch_size=100"]
-    return ours, lambda: plain.PlainRBM(784, 500).fit(x, EPOCHS, BATCH, 0.1, k=k)
-
-
-def by_backprop(settings, make, loss, x, y):
-    def theirs():
-        optimizer = torch.optim.AdamW((network := make()).parameters())
-        for _ in range(EPOCHS):
-            plain.epoch(network, plain.in_memory(x, y, BATCH), loss, optimizer)
-
-    return [*settings.split(), "trainer.optimizer=AdamW", f"trainer.batch_size={BATCH}"], theirs
-
-
-def contests(data, device):
+def contests(data):
     """Each row's target, dlzoo's settings, and the same work in plain PyTorch."""
     x, y = data.train.x / 255, data.train.y
-    stack = partial(plain.pretrain, x[:1].flatten(1), [1000, 500, 250, 30], 0, 0.01, True)
-    flat, logits = x.flatten(1), F.binary_cross_entropy_with_logits
-    mlp = partial(plain.mlp, [784, 500, 300, 10])
-    lenet5 = partial(LeNet5, (1, 28, 28), 10)  # stock modules can't express it
+    flat, sizes = x.flatten(1), [1000, 500, 250, 30]
+
+    def contrastive(k):
+        return lambda: plain.PlainRBM(784, 500, device=x.device).fit(flat, EPOCHS, BATCH, 0.1, k=k)
+
+    def backprop(make, loss=F.cross_entropy, x=x, y=y):
+        return lambda: plain.fit(make().to(x.device), loss, x, y, EPOCHS, BATCH)
+
+    def autoencoder():
+        return plain.autoencoder(plain.pretrain(flat[:1].cpu(), sizes, 0, 0.01, linear_top=True))
+
     return {
-        "CD-1": (5, *rbm_updates(data, device, 1)),
-        "CD-25": (5, *rbm_updates(data, device, 25)),
-        "MLP": (4, *by_backprop("model=mlp model.hidden=[500,300]", mlp, F.cross_entropy, x, y)),
-        "LeNet-5": (4, *by_backprop("model=lenet5", lenet5, F.cross_entropy, x, y)),
+        "CD-1": (5, "model=rbm", contrastive(1)),
+        "CD-25": (5, "model=rbm trainer.gibbs_steps=25", contrastive(25)),
+        "MLP": (
+            4,
+            "model=mlp model.hidden=[500,300]",
+            backprop(lambda: plain.mlp([784, 500, 300, 10])),
+        ),
+        # Stock modules can't express LeNet-5, so the plain loop trains dlzoo's module.
+        "LeNet-5": (4, "model=lenet5", backprop(lambda: LeNet5((1, 28, 28), 10))),
         "autoencoder": (
             4,
-            *by_backprop(
-                "model=autoencoder trainer=backprop model.hidden=[1000,500,250,30]",
-                lambda: plain.autoencoder(stack()),
-                logits,
-                flat,
-                flat,
-            ),
+            "model=autoencoder trainer=backprop",
+            backprop(autoencoder, F.binary_cross_entropy_with_logits, flat, flat),
         ),
         "peephole LSTM, by rows": (
             5,
-            *by_backprop(
-                "model=peephole_lstm model.hidden=256",
-                lambda: LastStep(plain.Peephole(28, 256), 256),
-                F.cross_entropy,
-                x,
-                y,
-            ),
+            "model=peephole_lstm model.hidden=256",
+            backprop(lambda: plain.LastStep(plain.Peephole, 28, 256, 10)),
         ),
     }
 
 
-class LastStep(nn.Module):
-    def __init__(self, layer, size):
-        super().__init__()
-        self.layer, self.output = layer, nn.Linear(size, 10)
-
-    def forward(self, images):
-        return self.output(self.layer(images[:, 0].transpose(0, 1))[0][-1])
-
-
-def on(device, work):
-    """Its seconds, with the device as torch's default."""
-    with device:
-        return timed(work)
-
-
 def annealing(device):
-    rbm, theirs = RBM(784, 500).to(device), on_device(device, lambda: plain.PlainRBM(784, 500))
-    base, betas = torch.zeros(784, device=device), schedule(ANNEALING_STEPS).tolist()
+    rbm, base = RBM(784, 500).to(device).requires_grad_(False), torch.zeros(784, device=device)
+    betas = schedule(ANNEALING_STEPS).tolist()
     return {
         "dlzoo": partial(timed, partial(ais_log_z, rbm, base, 100, ANNEALING_STEPS)),
-        "plain": partial(timed, partial(plain.anneal, theirs, base, 100, betas)),
+        "plain": partial(timed, partial(plain.ais, rbm, base, 100, betas)),
     }
 
 
@@ -123,9 +94,9 @@ def main():
         print_row(name, f"{seconds['dlzoo']:.3f}", f"{seconds['plain']:.3f}", ratio, f"{target}x")
 
     print_header("Work", "dlzoo, seconds", "plain, seconds", "Ratio", "Target")
-    for name, (target, settings, theirs) in contests(data, device).items():
-        settings += [f"trainer.epochs={EPOCHS}", f"device={device}", "recipe=null", "dataset=mnist"]
-        ours = partial(dlzoo_epochs, data, *settings)
+    for name, (target, settings, theirs) in contests(data).items():
+        same = f"dataset=mnist recipe=null trainer.epochs={EPOCHS} trainer.batch_size={BATCH}"
+        ours = partial(dlzoo_epochs, data, *f"{settings} {same} device={device}".split())
         contenders = {"dlzoo": lambda ours=ours: ours()[0], "plain": partial(timed, theirs)}
         row(f"{name}, {EPOCHS} epochs", target, contenders)
     row(f"AIS, {ANNEALING_STEPS:,} steps", 5, annealing(device))

@@ -1,18 +1,22 @@
 """The baselines: what a competent user writes in plain PyTorch, in float32 with stock modules."""
 
+import math
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dlzoo.config.schema import StageSettings
 
 
 class PlainRBM:
-    def __init__(self, visible: int, hidden: int, std: float = 0.01, linear: bool = False) -> None:
-        self.w, self.linear = torch.randn(visible, hidden) * std, linear
-        self.a, self.b = torch.zeros(visible), torch.zeros(hidden)
+    def __init__(
+        self, visible: int, hidden: int, std: float = 0.01, linear: bool = False, device="cpu"
+    ) -> None:
+        self.w, self.linear = torch.randn(visible, hidden, device=device) * std, linear
+        self.a, self.b = self.w.new_zeros(visible), self.w.new_zeros(hidden)
 
     def up(self, v: Tensor) -> Tensor:
         drive = torch.addmm(self.b, v, self.w)
@@ -35,7 +39,7 @@ class PlainRBM:
         velocities = [torch.zeros_like(p) for p in parameters]
         step, steps = 0, epochs * -(-len(x) // batch_size)
         for epoch in range(epochs):
-            for rows in torch.randperm(len(x)).split(batch_size):
+            for rows in torch.randperm(len(x), device=x.device).split(batch_size):
                 v = x[rows]
                 h = self.up(v)
                 p = chains if persistent and chains is not None else h
@@ -98,7 +102,9 @@ def adamw_like(
 
 
 def in_memory(x: Tensor, y: Tensor, batch_size: int) -> Iterable[tuple[Tensor, Tensor]]:
-    return ((x[rows], y[rows]) for rows in torch.randperm(len(x)).split(batch_size))
+    return (
+        (x[rows], y[rows]) for rows in torch.randperm(len(x), device=x.device).split(batch_size)
+    )
 
 
 def epoch(
@@ -121,3 +127,74 @@ def epoch(
 def error(model: nn.Module, x: Tensor, y: Tensor) -> float:
     predicted = torch.cat([model.eval()(block).argmax(dim=1) for block in x.split(500)])
     return (predicted != y).float().mean().item()
+
+
+def ais(rbm, base, chains, betas):
+    w, a, b = (p.detach() for p in rbm.parameters())
+    v, log_w = torch.bernoulli(base.sigmoid().expand(chains, -1)), w.new_zeros(chains).double()
+    for earlier, beta in pairwise(betas):
+        drive = torch.addmm(b, v, w)
+        log_w += (F.softplus(beta * drive) - F.softplus(earlier * drive)).sum(dim=1)
+        log_w += (beta - earlier) * (v @ (a - base))
+        h = torch.bernoulli(torch.sigmoid(beta * drive))
+        v = torch.bernoulli(torch.sigmoid((1 - beta) * base + beta * torch.addmm(a, h, w.t())))
+    base_log_z = F.softplus(base).sum() + len(b) * math.log(2)
+    return (base_log_z + log_w.logsumexp(0) - math.log(chains)).item()
+
+
+class Peephole(nn.Module):
+    def __init__(self, inputs, hidden, batch_first):
+        super().__init__()
+        self.from_x, self.from_h = nn.Linear(inputs, 4 * hidden), nn.Linear(hidden, 4 * hidden)
+        self.p = nn.Parameter(torch.zeros(3, hidden))
+
+    def forward(self, x):
+        h = c = x.new_zeros(len(x), self.p.shape[1])
+        outputs, (p_i, p_f, p_o) = [], self.p
+        for step in x.unbind(1):
+            i, f, g, o = (self.from_x(step) + self.from_h(h)).chunk(4, dim=1)
+            c = (f + p_f * c).sigmoid() * c + (i + p_i * c).sigmoid() * g.tanh()
+            outputs.append(h := (o + p_o * c).sigmoid() * c.tanh())
+        return torch.stack(outputs, dim=1), (h, c)
+
+
+class LastStep(nn.Module):
+    """A recurrent layer that reads an image's rows, under a linear layer."""
+
+    def __init__(self, kind, inputs: int, hidden: int, classes: int) -> None:
+        super().__init__()
+        self.layer, self.output = kind(inputs, hidden, batch_first=True), nn.Linear(hidden, classes)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.output(self.layer(images.transpose(1, 2).flatten(2))[0][:, -1])
+
+
+def mlp(sizes: list[int]) -> nn.Sequential:
+    layers = [part for pair in pairwise(sizes) for part in (nn.Linear(*pair), nn.ReLU())]
+    return nn.Sequential(nn.Flatten(), *layers[:-1])
+
+
+def cnn(channels: list[int], side: int, hidden: list[int], classes: int) -> nn.Sequential:
+    blocks = []
+    for pair in pairwise(channels):
+        convolution = nn.Conv2d(*pair, 5, padding="same", bias=False)
+        blocks += [convolution, nn.MaxPool2d(2, ceil_mode=True), nn.BatchNorm2d(pair[1]), nn.ReLU()]
+        side = -(-side // 2)
+    return nn.Sequential(*blocks, mlp([channels[-1] * side * side, *hidden, classes]))
+
+
+def fit(model: nn.Module, loss, x: Tensor, y: Tensor, epochs: int, batch_size: int) -> None:
+    optimizer = torch.optim.AdamW(model.parameters())
+    for _ in range(epochs):
+        epoch(model, in_memory(x, y, batch_size), loss, optimizer)
+
+
+def perceptron(x: Tensor, y: Tensor, classes: int) -> None:
+    """One pass, an example at a time."""
+    w, b = torch.zeros(classes, x.shape[1]), torch.zeros(classes)
+    for row in torch.randperm(len(x)).tolist():
+        if (said := torch.addmv(b, w, x[row]).argmax().item()) != (right := y[row].item()):
+            w[right] += x[row]
+            w[said] -= x[row]
+            b[right] += 1
+            b[said] -= 1

@@ -8,14 +8,11 @@ sides, on an RBM that is trained here for one epoch.
 
 import argparse
 import logging
-import math
 from functools import partial
-from itertools import pairwise
 
 import plain
 import rbm_updates as updates
 import torch
-import torch.nn.functional as F
 from sklearn.neural_network import BernoulliRBM
 from timing import announce, dlzoo_epochs, load, print_header, print_row, race, timed
 
@@ -60,19 +57,6 @@ def peer_chains(rbm, v):
     }
 
 
-def plain_ais(rbm, base):
-    w, a, b = (p.detach() for p in rbm.parameters())
-    v, log_w = torch.bernoulli(base.sigmoid().expand(CHAINS, -1)), torch.zeros(CHAINS).double()
-    for earlier, beta in pairwise(schedule(AIS_STEPS).tolist()):
-        drive = torch.addmm(b, v, w)
-        log_w += (F.softplus(beta * drive) - F.softplus(earlier * drive)).sum(dim=1)
-        log_w += (beta - earlier) * (v @ (a - base))
-        h = torch.bernoulli(torch.sigmoid(beta * drive))
-        v = torch.bernoulli(torch.sigmoid((1 - beta) * base + beta * torch.addmm(a, h, w.t())))
-    base_log_z = F.softplus(base).sum() + len(b) * math.log(2)
-    return (base_log_z + log_w.logsumexp(0) - math.log(CHAINS)).item()
-
-
 def report(work, count, seconds):
     best = min(spent for name, spent in seconds.items() if not name.startswith("dlzoo"))
     for name, spent in seconds.items():
@@ -97,7 +81,7 @@ def chains(rbm, x, rounds):
     found = {"dlzoo float32": [], "plain PyTorch": []}
     ais = {
         "dlzoo float32": lambda: ais_log_z(rbm, base, CHAINS, AIS_STEPS).value,
-        "plain PyTorch": partial(plain_ais, rbm, base),
+        "plain PyTorch": partial(plain.ais, rbm, base, CHAINS, schedule(AIS_STEPS).tolist()),
     }
     contenders = {n: partial(timed, lambda n=n: found[n].append(ais[n]())) for n in ais}
     report("AIS steps", AIS_STEPS, race(contenders, rounds))

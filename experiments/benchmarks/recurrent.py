@@ -17,6 +17,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import plain
 import torch
 import torch.nn.functional as F
 from timing import announce, command, dlzoo_epochs, print_header, print_row, race, timed
@@ -42,24 +43,8 @@ CELLS = {
 }
 
 
-class PlainPeephole(nn.Module):
-    def __init__(self, inputs, hidden, batch_first):
-        super().__init__()
-        self.from_x, self.from_h = nn.Linear(inputs, 4 * hidden), nn.Linear(hidden, 4 * hidden)
-        self.p = nn.Parameter(torch.zeros(3, hidden))
-
-    def forward(self, x):
-        h = c = x.new_zeros(len(x), self.p.shape[1])
-        outputs, (p_i, p_f, p_o) = [], self.p
-        for step in x.unbind(1):
-            i, f, g, o = (self.from_x(step) + self.from_h(h)).chunk(4, dim=1)
-            c = (f + p_f * c).sigmoid() * c + (i + p_i * c).sigmoid() * g.tanh()
-            outputs.append(h := (o + p_o * c).sigmoid() * c.tanh())
-        return torch.stack(outputs, dim=1), (h, c)
-
-
 def stock_steps(cell, time, batch, inputs, hidden, steps):
-    kind = {"LSTM": nn.LSTM, "Peephole LSTM": PlainPeephole}.get(cell, nn.GRU)
+    kind = {"LSTM": nn.LSTM, "Peephole LSTM": plain.Peephole}.get(cell, nn.GRU)
     layer, output = kind(inputs, hidden, batch_first=True), nn.Linear(hidden, 10)
     optimizer = torch.optim.AdamW(parameters := [*layer.parameters(), *output.parameters()])
     xs, y = torch.randn(steps, batch, time, inputs), torch.randint(10, (batch,))

@@ -1,5 +1,6 @@
 """How the benchmarks measure: contenders in turn, after a warm-up, by the median."""
 
+import gzip
 import os
 import platform
 import statistics
@@ -13,6 +14,7 @@ from pathlib import Path
 import torch
 
 from dlzoo.config.compose import compose
+from dlzoo.data.download import data_folder
 from dlzoo.data.splits import Data
 from dlzoo.runs import building, console
 from dlzoo.runs.folder import RunFolder
@@ -22,7 +24,7 @@ from dlzoo.training.loop import Training
 from dlzoo.training.trainers import plan
 
 
-def announce() -> None:
+def announce(device: torch.device | None = None) -> None:
     if any(name in os.environ for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")):
         sys.exit("Unset OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE: they handicap NumPy.")
     info = Path("/proc/cpuinfo")
@@ -32,18 +34,26 @@ def announce() -> None:
     print(
         f"{cpu} {bfloat16} bfloat16, {torch.get_num_threads()} threads, torch {torch.__version__}\n"
     )
+    if device is not None and device.type == "cuda":
+        print(f"{torch.cuda.get_device_name(device)}\n")
     console.log.setLevel("WARNING")
 
 
-def race(contenders: dict[str, Callable[[], float]], rounds: int) -> dict[str, float]:
+def race(
+    contenders: dict[str, Callable[[], float]], rounds: int, warm_up: bool = True
+) -> dict[str, float]:
     """The median of the seconds that each contender reports."""
-    seconds = [{name: run() for name, run in contenders.items()} for _ in range(1 + rounds)][1:]
+    seconds = [{name: run() for name, run in contenders.items()} for _ in range(warm_up + rounds)][
+        warm_up:
+    ]
     return {name: statistics.median(row[name] for row in seconds) for name in contenders}
 
 
 def timed(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
     return time.perf_counter() - began
 
 
@@ -53,8 +63,15 @@ def command(folder: str | Path, *words: str) -> tuple[float, int]:
     process = subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"{' '.join(words)} failed")
+        sys.exit(f"{' '.join(map(str, words))} failed")
     return time.perf_counter() - began, usage.ru_maxrss * 1024
+
+
+def unpack_mnist(root: str) -> None:
+    """As torchvision wants it."""
+    (raw := Path(root, "MNIST/raw")).mkdir(parents=True)
+    for file in (data_folder(None) / "mnist").glob("*.gz"):
+        (raw / file.stem).write_bytes(gzip.decompress(file.read_bytes()))
 
 
 def load(*settings: str) -> Data:
@@ -64,7 +81,7 @@ def load(*settings: str) -> Data:
 def dlzoo_epochs(data: Data, *settings: str) -> tuple[float, Training]:
     """The seconds that the real loop takes, with its scoring, TensorBoard and checkpoints."""
     config = compose(["device=cpu", *settings])
-    model = building.build_model(config, data.spec)
+    model = building.build_model(config, data.spec).to(data.train.x.device)
     stages = plan(model, config.trainer, data, config.precision)
     training = Training(model, stages, data, config.augment, config.seed)
     with (

@@ -3,6 +3,8 @@ import signal
 from pathlib import Path
 from unittest.mock import Mock
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 from helpers import TINY_DBN, assert_same_weights, logged, spawn, trained, wait_for
@@ -11,7 +13,7 @@ from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin
 
 import dlzoo
 from dlzoo.runs import building, figures
-from dlzoo.sweeps import launching
+from dlzoo.sweeps import workers
 from dlzoo.sweeps.folder import JobFolder
 
 MLP = ["model=mlp", "model.hidden=8", "trainer.epochs=1", "device=cpu"]
@@ -88,7 +90,7 @@ def test_failures_are_recorded_with_their_tracebacks_and_the_rest_go_on(command,
 
 
 def test_a_mistyped_value_stops_all_but_an_unlucky_pairing_only_itself(command):
-    with pytest.raises(SystemExit, match="no model .dbm."):
+    with pytest.raises(SystemExit, match="no model 'dbm'"):
         command("train", "-m", "model=mlp,dbm", "output_dir=s")
     assert not Path("s").exists()
     with pytest.raises(SystemExit, match=r"1 of 4 jobs failed:\n.*needs images"):
@@ -149,10 +151,10 @@ def test_a_preempted_submitit_job_goes_on_from_its_checkpoint(fragile):
 def test_each_worker_takes_a_gpu_of_its_own(monkeypatch, tmp_path):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "set_device", (taken := []).append)
-    take = launching._take_gpu.__wrapped__
-    places = [take(str(tmp_path)) for _ in range(3)]
+    take = workers.take_gpu.__wrapped__
+    places = [take(tmp_path) for _ in range(3)]
     places[1].release()  # as when its worker dies
-    take(str(tmp_path))
+    take(tmp_path)
     assert taken == [0, 1, 0, 1]
 
 
@@ -160,6 +162,7 @@ def test_each_worker_takes_a_gpu_of_its_own(monkeypatch, tmp_path):
     ("words", "message"),
     [
         ("workers=2", "is for a sweep"),
+        ("-m device=cpu,auto", "one device"),
         ("-m workers=0", "1 or more"),
         ("-m hydra/launcher=joblip", "Did you mean joblib"),
         ("-m hydra/launcher=joblib hydra.launcher.n_job=2", "refuses its settings"),
@@ -183,3 +186,34 @@ def test_each_job_is_one_tensorboard_run_with_all_its_settings(command):
         settings["model"].string_value == "rbm" and settings["model.hidden"].string_value == "[500]"
     )
     assert settings["trainer.gibbs_steps"].number_value == 1 and "session_start" in tag
+
+
+@posix
+@pytest.mark.parametrize("sent", ["SIGINT to all", "SIGKILL to the parent"])
+def test_workers_save_and_end_with_their_sweep(sent):
+    words = [*MLP, "trainer.epochs=100000", "seed=0,1,2", "workers=2", "output_dir=s"]
+    process = spawn("-m", "dlzoo.train", "-m", *words)
+    for job in ("s/0", "s/1"):
+        wait_for(logged(job, "epoch 3/"), process)
+    if sent == "SIGINT to all":
+        os.killpg(process.pid, signal.SIGINT)
+    else:
+        process.kill()
+    output = process.communicate(timeout=60)[0]  # the workers hold its pipe too
+    assert ("resume=s" in output and "Traceback" not in output) or sent != "SIGINT to all"
+    for job in ("s/0", "s/1"):
+        assert JobFolder(job).log.read_text().splitlines()[-1].endswith(f"resume={job}")
+        assert len(JobFolder(job).read_checkpoint()["history"]) >= 3
+    assert not JobFolder("s/2").config.exists()
+
+
+def test_a_grid_over_files_knows_them_however_they_are_spelt(command):
+    Path("sub").mkdir()
+    for name in "ab":
+        np.save(name, np.random.default_rng(ord(name)).random((30, 3)))
+    rbm = ["train", "-m", "model=rbm", "dataset=arrays", "trainer.epochs=1", "output_dir=s"]
+    command(*rbm, "dataset.path=a.npy,b.npy")
+    assert "of which 1 are still" in command(*rbm, "dataset.path=sub/../a.npy", "seed=0,1")
+    assert sorted(pd.read_csv("s/dlzoo-report.csv")["seeds"]) == [1, 2]
+    with pytest.raises(SystemExit, match="reads several files"):
+        command("train", "resume=s", "dataset.path=b.npy")

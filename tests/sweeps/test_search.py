@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import optuna
 import pytest
 from helpers import assert_same_weights, spawn
@@ -50,8 +51,10 @@ def test_a_resumed_search_goes_on_to_new_points_as_one_longer_search_would(comma
     command(*short, "trials=4", "output_dir=whole")
     points = [[t.params["trainer.lr"] for t in trials_in(f"{f}/study.db")] for f in ("s", "whole")]
     assert points[0] == points[1] and len(set(points[0])) == 4
-    with pytest.raises(SystemExit, match="a search with other settings"):
+    with pytest.raises(SystemExit, match="differs in its settings"):
         command(*short, "seed=1", "output_dir=s")
+    with pytest.raises(SystemExit, match="differs in its metric"):
+        command("search", "resume=s", "metric=val/nll")
     with pytest.raises(SystemExit, match="dlzoo search resume"):
         command("train", "resume=s")
 
@@ -80,6 +83,22 @@ def test_machines_with_their_own_folders_share_a_database_whose_address_is_not_s
     assert "secret" not in Path("here/sweep.json").read_text()
     with pytest.raises(SystemExit, match="Give storage=URL again"):
         command("search", "resume=here")
+    with pytest.raises(SystemExit, match="Give the same storage"):
+        command(*words[:-1], "output_dir=here")
+
+
+def test_a_shared_study_knows_its_data_by_content(command):
+    for name in "ab":
+        np.save(name, np.random.default_rng(ord(name)).random((30, 3)))
+    words = ["search", "model=rbm", "dataset=arrays", "trainer.epochs=1", "storage=sqlite:///s.db"]
+    words += ["trainer.batch_size=int(interval(4,16))"]
+    command(*words, "dataset.path=a.npy", "trials=1")
+    with pytest.raises(SystemExit, match="differs in its data"):
+        command(*words, "dataset.path=b.npy", "trials=1")
+    Path("a.npy").rename("moved.npy")
+    with pytest.raises(SystemExit, match=r"a\.npy"):
+        command(*words, "dataset.path=a.npy", "trials=2")
+    assert "2 trials: 2 finished" in command(*words, "dataset.path=moved.npy", "trials=2")
 
 
 def test_an_rbm_is_ranked_by_the_highest_pseudo_likelihood(command):
@@ -121,6 +140,7 @@ def test_every_model_has_a_space_whose_corners_it_accepts(model):
     [
         ("metric=test/error", "ranks on nothing else"),
         ("dataset.val_size=0", "ranks on validation data"),
+        ("trainer.batch_size=interval(16,64)", r"write int\(interval"),
         ("seed=0,1", "lucky"),
         ("trainer.lr=tag(log,interval(0,1))", "start above 0"),
         ("trainer.lrr=1,2", "Did you mean trainer.lr"),

@@ -1,6 +1,6 @@
 import contextlib
 import logging
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pytest
 import stand_in_gpu
@@ -14,6 +14,7 @@ from dlzoo.data import stored_rows
 from dlzoo.data.splits import Data
 from dlzoo.evaluation.partition import ais_log_z
 from dlzoo.models import Attention
+from dlzoo.models.cells.lstm import LSTM
 from dlzoo.rules.backprop import Backprop
 from dlzoo.runs import building
 from dlzoo.runtime import graphs, memory, tape
@@ -184,3 +185,16 @@ def test_examples_that_crowd_the_device_stream_from_the_host_to_the_same_result(
     streamed.data = Data(streamed.data.spec, train, streamed.data.val, streamed.data.test)
     streamed.run(Observer())
     assert_same_weights(streamed.model, whole.model)
+
+
+def test_free_energies_are_summed_in_float32_off_the_cpu_too(meta):
+    rbm = tiny_rbm().to(meta, torch.bfloat16)
+    assert rbm.free_energy(torch.ones(2, 4).to(rbm.weight)).dtype is torch.float32
+
+
+def test_a_single_lstm_step_passes_the_checks_of_the_gpus_kernel(meta):
+    with patch.object(torch, "lstm_cell", wraps=torch.lstm_cell) as cell:
+        LSTM(3, 2)(torch.ones(1, 4, 3))
+    *_, input_bias, hidden_bias = cell.call_args.args
+    gates, c = torch.ones(4, 8, device=meta), torch.ones(4, 2, device=meta)
+    torch.ops.aten._thnn_fused_lstm_cell(gates, gates, c, input_bias.to(meta), hidden_bias.to(meta))

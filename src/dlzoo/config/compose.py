@@ -17,7 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 from dlzoo.config import schema
 from dlzoo.config.catalog import BUILT_IN, GROUPS, Catalog
 from dlzoo.config.overrides import VERBATIM_KEYS, for_hydra, read_options, split, verbatim_value
-from dlzoo.config.pairings import check_pairing
+from dlzoo.config.pairings import check_pairing, check_trainer
 from dlzoo.config.paths import absolute
 from dlzoo.errors import DlzooError, unknown
 
@@ -81,6 +81,7 @@ def compose(words: Sequence[str], config_dir: str | Path | None = None) -> schem
     dataset = values["dataset"]
     if dataset["name"] == "arrays" and dataset["target"] and absolute(dataset["target"]).is_file():
         dataset["target"] = str(absolute(dataset["target"]))
+    check_trainer(values["model"], values["trainer"]["name"])
     config = schema.check(values)
     check_pairing(config, catalog)
     if config.dataset.arguments.get("path", "") is None:

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import math
+import os
 from collections.abc import Collection, Sequence
 from typing import Any, get_args
 
@@ -120,6 +121,9 @@ def is_sweep(word: str) -> bool:
     key, value = split(word)
     if key in NAME_KEYS:
         return "," in value and value == _unquoted(value)
+    if key in ("dataset.path", "init_from"):  # a comma may also be part of one name
+        exist = [os.path.exists(absolute(path)) for path in (value, *value.split(","))]  # noqa: PTH110
+        return not exist[0] and all(exist[1:])
     return key not in VERBATIM_KEYS and parse(word).is_sweep_override()
 
 
@@ -128,7 +132,7 @@ def choices(word: str) -> list[str]:
     if not is_sweep(word):
         return [word]
     key, value = split(word)
-    if key in NAME_KEYS:
+    if key in VERBATIM_KEYS:
         return [f"{key}={name}" for name in value.split(",")]
     if not (override := parse(word)).is_discrete_sweep():
         raise DlzooError(f"{word} has no end of values. List them, or use dlzoo search.")

@@ -52,13 +52,17 @@ def _lacking(one: dict[str, Any], other: dict[str, Any]) -> str:
     )
 
 
+def check_trainer(model: dict[str, Any], trainer: str) -> None:
+    """Before the schema, which would complain of the settings that the model has for its own."""
+    if trainer not in (suited := model.get("trainers", Model.model_fields["trainers"].default)):
+        trainers = " or ".join(f"trainer={name}" for name in suited)
+        raise DlzooError(
+            f"model={model['name']} can't be trained by trainer={trainer}. Use {trainers}."
+        )
+
+
 def check_pairing(config: Config, catalog: Catalog) -> None:
     model, dataset = config.model, config.dataset
-    if config.trainer.name not in model.trainers:
-        trainers = " or ".join(f"trainer={name}" for name in model.trainers)
-        raise DlzooError(
-            f"model={model.name} can't be trained by trainer={config.trainer.name}. Use {trainers}."
-        )
     sides = {f"model={model.name}": dict(model), f"dataset={dataset.name}": dict(dataset)}
     for one, other in permutations(sides):
         if lacking := _lacking(sides[one], sides[other]):

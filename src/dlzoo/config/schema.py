@@ -245,6 +245,10 @@ class Config(Section):
         """The settings that shape the result, under the keys that the command line takes."""
         return {k: v for k, v in flattened(self.as_dict()).items() if k not in PLACES}
 
+    def identity(self) -> dict[str, Any]:
+        """Those settings, less where a user's file is now: its digest tells what it holds."""
+        return {key: value for key, value in self.flat().items() if key != "dataset.path"}
+
     def moved(self, places: Mapping[str, str | None]) -> "Config":
         """The same run, with its device, data_dir or dataset.path as they are now."""
         values = self.as_dict()

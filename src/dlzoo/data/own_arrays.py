@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from dlzoo.data.columns import TableSpec, fitted_to
-from dlzoo.data.readers.rows import read_arrays
+from dlzoo.data.readers.rows import EXAMPLES, read_arrays
 from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Data, Split, evenly
 from dlzoo.data.stored_rows import StoredRows, as_tensor
@@ -20,7 +20,6 @@ from dlzoo.errors import DlzooError
 MOST_COPIED = 200_000_000  # bytes; a larger array is read where it lies
 BYTES_AT_ONCE = 20_000_000
 SPLITS = ("train", "val", "valid", "test")
-EXAMPLES = ("x", "data", "images", "features", "inputs", "arr_0")
 TARGETS = ("y", "target", "targets", "label", "labels", "arr_1")
 log = logging.getLogger(__name__)
 

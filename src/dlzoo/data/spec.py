@@ -55,6 +55,11 @@ class Spec:
         return len(self.shape) == 3
 
     @property
+    def is_own(self) -> bool:
+        """Whether the data came from a user's file."""
+        return self.digest is not None
+
+    @property
     def inputs(self) -> int:
         return math.prod(self.shape)
 
@@ -139,7 +144,7 @@ class Spec:
 
     def _white_of(self, images: np.ndarray) -> int:
         low, high = images.min(initial=0), images.max(initial=0)
-        if self.digest and self.white not in (1, 255) and not (images % 1).any():
+        if self.is_own and self.white not in (1, 255) and not (images % 1).any():
             return self.white  # the user's own scale, whatever else is in the batch
         if low >= 0 and high <= 1 and (images.dtype != np.uint8 or self.white == 1):
             return 1

@@ -45,7 +45,7 @@ def lsa(data: Data, dimensions: int) -> Callable[[Tensor], Tensor]:
 
     logs = csr_array(over_rows(data.spec.prepare, data.train.x).cpu().numpy())
     svd = TruncatedSVD(min(dimensions, min(logs.shape) - 1), algorithm="arpack", random_state=0)
-    axes = data.train.x.new_tensor(svd.fit(logs).components_.T.copy())
+    axes = torch.tensor(svd.fit(logs).components_.T.copy(), device=data.train.x.device).float()
     return lambda x: x @ axes
 
 

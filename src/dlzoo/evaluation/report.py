@@ -39,7 +39,7 @@ class Report:
         if isinstance(spec, SeriesSpec):  # an output of 0 forecasts the last value
             misses = forecast_misses(data.test.x.new_zeros(1), spec, data.test)
             metrics["baseline/mae"] = misses.mean().item()
-        elif spec.digest and not (spec.stepwise or isinstance(model, Reconstructor)):  # the user's
+        elif spec.is_own and not (spec.stepwise or isinstance(model, Reconstructor)):
             metrics |= score(linear_model(data), spec, data.test, "baseline")
         metrics |= score(model, spec, data.val, "val")
         if isinstance(model, RBM) and isinstance(model.visible, Binary) and len(data.val):

@@ -98,5 +98,5 @@ def _check_needs(config: Config, spec: Spec) -> None:
     if config.dataset.name == "images":
         lacks["targets"] = lacks["classes"] = (not spec.classes, "a folder for each class")
     for need in config.model.needs + ["images"] * config.augment.active:
-        if spec.digest and need in lacks and lacks[need][0]:
+        if spec.is_own and need in lacks and lacks[need][0]:
             raise DlzooError(f"model={config.model.name}, as it is set, needs {lacks[need][1]}.")

@@ -21,15 +21,11 @@ class Checkpoints(Observer):
         self.stop = StopRequest()
 
     def __enter__(self) -> "Checkpoints":
-        self.stop.listen()
+        self.stop.__enter__()
         return self
 
-    def __exit__(self, kind: object, *error: object) -> None:
-        try:
-            if kind is None:  # a signal during the last moments still ends a sweep
-                self.stop.honour()
-        finally:
-            self.stop.close()
+    def __exit__(self, *error: object) -> None:
+        self.stop.__exit__()  # a signal during the last moments still ends a sweep
 
     @property
     def seconds(self) -> float:
@@ -39,11 +35,14 @@ class Checkpoints(Observer):
         self.save_at = 0.0  # if this stage diverges, the earlier ones are not lost
 
     def advanced(self, step: int) -> None:
-        due, signal = distributed.greatest(time.monotonic() >= self.save_at, self.stop.received)
+        waiting = self.stop.received
+        due, signal = distributed.greatest(
+            time.monotonic() >= self.save_at, max(waiting, default=0)
+        )
         if due or signal:
             self.save()
         if signal:
-            self.stop.received = signal
+            self.stop.received = waiting or [signal]  # it may have come to another rank
             self.stop.honour()
 
     def save(self) -> None:

@@ -1,11 +1,10 @@
 """Starting and resuming runs. Under torchrun all ranks do so together, and rank 0 has the files."""
 
 import logging
-import os
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
@@ -50,7 +49,7 @@ def start(config: Config, around: Surroundings = ALONE) -> Run:
     """Everything that can refuse the config does so before the folder is made."""
     if config.output_dir:
         folder = RunFolder(config.output_dir)
-        if int(os.environ.get("TORCHELASTIC_RESTART_COUNT", 0)) and by_leader(folder.config.exists):
+        if distributed.restarts() and by_leader(lambda: folder.unfinished):
             return carry_on(config)
         by_leader(folder.require_unused)
     choose_device(config.device)  # a wrong name should not wait for the data
@@ -104,7 +103,13 @@ def _continue(folder: RunFolder, config: Config, around: Surroundings) -> Run:
             data = around.data_of(config)
             require_same_data(config, data.spec, by_leader(folder.read_spec))
             config = adapted(config, data)
-            training = build_training(config, data, initialise=not state or bool(around.stages))
+            if config.identity() != by_leader(folder.read_config).identity():
+                raise DlzooError(f"{folder.path} holds another run. Choose another output_dir.")
+            if (
+                state and config.init_from
+            ):  # stages are known by their first weights, which are gone
+                around = replace(around, stages=None)
+            training = build_training(config, data, initialise=not state)
             return _train(folder, config, training, around, state)
 
 

@@ -69,6 +69,10 @@ class RunFolder:
                     "Choose another output_dir, or continue a run with resume=RUN."
                 )
 
+    @property
+    def unfinished(self) -> bool:
+        return self.config.exists() and not self.metrics.exists()
+
     def require_finished(self) -> None:
         if not self.metrics.exists():
             raise DlzooError(f"{self.path} has not finished training. Continue it with resume=RUN.")

@@ -37,12 +37,12 @@ class Recorder(Checkpoints):
         self.board.add_settings(config.flat())
         self.progress: StageProgress | None = None
 
-    def __exit__(self, kind: object, *error: object) -> None:
+    def __exit__(self, *error: object) -> None:
         try:
             self._close_progress()
             self.board.close()
         finally:
-            super().__exit__(kind, *error)
+            super().__exit__(*error)
 
     def stage_started(self, stage: Stage, step: int) -> None:
         super().stage_started(stage, step)

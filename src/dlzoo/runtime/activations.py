@@ -15,11 +15,11 @@ def scaled_tanh(a: Tensor, slope: float = 1.0, height: float = 1.0) -> Tensor:
 
 
 def softplus_sum(x: Tensor) -> Tensor:
-    """Σ log(1 + eˣ) over the last axis."""
+    """Σ log(1 + eˣ) over the last axis, in float32 or better."""
+    x = x.float() if x.dtype is torch.bfloat16 else x
     if x.requires_grad or not x.is_cpu or x.dtype is torch.float64:
         return F.softplus(x).sum(dim=-1)
     # softplus(x) = max(x, 0) - log σ(|x|), and a sum of logs is the log of a product. That is ten
     # times as fast. Each factor is 1/2 or more, so 120 of them can't underflow.
-    x = x.float()
     products = [part.prod(dim=-1) for part in x.abs().sigmoid_().split(120, dim=-1)]
     return x.relu().sum(dim=-1) - torch.stack(products).log_().sum(dim=0)

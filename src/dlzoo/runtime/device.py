@@ -58,6 +58,16 @@ def using_threads(count: int) -> Iterator[None]:
 
 
 @contextmanager
+def repeatable_convolutions() -> Iterator[None]:
+    """Left alone, cuDNN may add up in any order, and no two runs or replays would agree."""
+    before, torch.backends.cudnn.deterministic = torch.backends.cudnn.deterministic, True
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.deterministic = before
+
+
+@contextmanager
 def keeping_freed_memory() -> Iterator[None]:
     """Stop glibc from returning each step's temporaries to the kernel, to fault them in again."""
     if platform.libc_ver()[0] != "glibc":

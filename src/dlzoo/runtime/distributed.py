@@ -31,13 +31,21 @@ def joined() -> Iterator[None]:
             own_gpus = torch.cuda.device_count() >= int(os.environ["LOCAL_WORLD_SIZE"])
             if own_gpus:  # NCCL refuses two ranks on one GPU
                 torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-            dist.init_process_group("cpu:gloo,cuda:nccl" if own_gpus else "gloo")
+            # The store outlives a restart, and with it the addresses of the ranks that died.
+            store, place, size = next(dist.rendezvous("env://"))
+            store = dist.PrefixStore(f"dlzoo/{restarts()}", store)
+            backend = "cpu:gloo,cuda:nccl" if own_gpus else "gloo"
+            dist.init_process_group(backend, store=store, rank=place, world_size=size)
             atexit.register(dist.destroy_process_group)
         rank, ranks = dist.get_rank(), dist.get_world_size()
     try:
         yield
     finally:
         rank, ranks = before
+
+
+def restarts() -> int:
+    return int(os.environ.get("TORCHELASTIC_RESTART_COUNT", 0))
 
 
 def by_leader(work: Callable[[], T]) -> T:
@@ -92,7 +100,8 @@ def batch_mean(x: Tensor, dtype: torch.dtype | None = None) -> Tensor:
 
 def follow_leader(tensors: Iterable[Tensor]) -> None:
     for tensor in tensors if ranks > 1 else ():
-        _collective(dist.broadcast, tensor, src=0)
+        _collective(dist.broadcast, whole := tensor.contiguous(), src=0)
+        tensor.copy_(whole)
 
 
 def _collective(operation: Callable[..., object], *arguments: Any, **options: Any) -> None:

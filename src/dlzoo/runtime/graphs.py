@@ -1,5 +1,6 @@
 """Recordings for a GPU, as CUDA graphs."""
 
+import gc
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,8 +27,14 @@ def cuda_graph(function: Function, inputs: Tensors) -> Function:
                 function(fixed)
         finally:
             torch.cuda.current_stream().wait_stream(stream)
-        with torch.cuda.graph(graph, stream=stream):
-            outputs = function(fixed)
+        try:
+            with _capturing(graph, stream):
+                outputs = function(fixed)
+        except Exception:
+            # A spoilt capture leaves torch's generator waiting for its end. A whole one frees it.
+            with _capturing(torch.cuda.CUDAGraph(), stream):
+                torch.rand(1, device=device)
+            raise
 
     def replay(inputs: Tensors) -> Tensors:
         for name, tensor in inputs.items():
@@ -36,6 +43,18 @@ def cuda_graph(function: Function, inputs: Tensors) -> Function:
         return dict(outputs)
 
     return replay
+
+
+@contextmanager
+def _capturing(graph: torch.cuda.CUDAGraph, stream: torch.cuda.Stream) -> Iterator[None]:
+    collecting = gc.isenabled()
+    gc.disable()  # freeing another graph would spoil this one
+    try:
+        with torch.cuda.stream(stream), torch.cuda.graph(graph, stream=stream):
+            yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 @contextmanager

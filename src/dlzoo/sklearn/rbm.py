@@ -77,12 +77,13 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         )
         if not first:
             training.model.load_state_dict(self._rbm().state_dict())
-        with seeded(self._seed()), torch.no_grad():
+        device = training.data.train.x.device
+        with seeded(self._seed(), device=device), torch.no_grad():
             [stage], [optimization] = training.stages, training.remaining
             assert isinstance(stage.rule, ContrastiveDivergence)
             if hasattr(self, "h_samples_"):  # as many chains as examples, each going on
                 h = np.resize(self.h_samples_, (X.shape[0], self.n_components))
-                rbm, device = self._rbm(), training.data.train.x.device
+                rbm = self._rbm()
                 v = rbm.visible.sample(rbm.visible_drive(torch.tensor(h, dtype=rbm.weight.dtype)))
                 stage.rule.working.refreshed()
                 stage.rule.sampler.init(v.to(device, stage.dtype))

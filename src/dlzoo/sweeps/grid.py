@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from dlzoo.config import schema
 from dlzoo.config.compose import Resume, compose, read_request
-from dlzoo.config.overrides import grid
+from dlzoo.config.overrides import PATH_KEYS, grid
 from dlzoo.config.paths import short
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
@@ -41,7 +42,10 @@ class Job:
 
     @property
     def identity(self) -> str:
-        return repr(sorted(self.config.flat().items() if self.config else self.words))
+        if self.config is None:
+            return repr(sorted(self.words))
+        settings = sorted(self.config.flat().items())
+        return repr([(k, Path(v).resolve() if v and k in PATH_KEYS else v) for k, v in settings])
 
 
 def start(words: Sequence[str], config_dir: str | None) -> None:
@@ -65,6 +69,11 @@ def resume(words: Sequence[str], trust: bool) -> None:
     request = read_request(words, None)
     assert isinstance(request, Resume)
     jobs = dict(enumerate(_stored_jobs(sweep := SweepFolder(request.folder))))
+    files = {job.config.flat().get("dataset.path") for job in jobs.values() if job.config}
+    if len(files) > 1 and "dataset.path" in request.changes:
+        raise DlzooError(
+            "This sweep reads several files. Put them back, or resume its runs singly."
+        )
     for number, job in jobs.items():
         if job.config is not None:
             jobs[number] = Job(job.words, job.config.moved(request.changes))
@@ -75,12 +84,21 @@ def resume(words: Sequence[str], trust: bool) -> None:
 
 def _checked_jobs(words: Sequence[str], config_dir: str | None) -> list[Job]:
     """A value that no job can take is a mistake, and stops all. An unlucky pairing stops itself."""
-    jobs = []
-    for combination in grid(words):
+    jobs, combinations = [], grid(words)
+    if len(combinations) > 30:
+        log.info(f"Checking the settings of {len(combinations):,} jobs")
+    for combination in combinations:
         try:
             jobs.append(Job(combination, compose(combination, config_dir)))
         except DlzooError as error:
             jobs.append(Job(combination, None, str(error)))
+    if (
+        len({tuple(getattr(job.config, k) for k in schema.PLACES) for job in jobs if job.config})
+        > 1
+    ):
+        raise DlzooError(
+            "A sweep has one device, data_dir and output_dir. For GPUs, add workers=N."
+        )
     taken = {word for job in jobs if job.config for word in job.words}
     for job in jobs:
         if job.config is None and not (taken and taken.issuperset(job.words)):

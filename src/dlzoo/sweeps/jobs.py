@@ -30,7 +30,7 @@ def run_job(
     folder.ending.unlink(missing_ok=True)
     try:
         config = configure().moved({"output_dir": str(folder.path)})
-        around = fitting.Surroundings(_data_of, sweep.stages, judge)
+        around = fitting.Surroundings(data_of, sweep.stages, judge)
         (fitting.carry_on if folder.config.exists() else fitting.start)(config, around)
     except Exception as error:
         folder.record(error, words)
@@ -38,7 +38,7 @@ def run_job(
     return folder
 
 
-def _data_of(config: Config) -> "Data":
+def data_of(config: Config) -> "Data":
     from dlzoo.runs.building import build_data
 
     key = repr((config.dataset, config.data_dir))

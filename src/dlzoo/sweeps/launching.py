@@ -1,20 +1,17 @@
 """Where a sweep's tasks run: in this process, or through one of Hydra's launchers."""
 
-import logging
 import os
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from importlib.util import find_spec
-from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
 import hydra
-from filelock import FileLock, Timeout
 from hydra._internal.callbacks import Callbacks
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -26,12 +23,12 @@ from omegaconf import DictConfig
 from dlzoo.config.compose import own_hydra
 from dlzoo.config.overrides import split, take_numbers
 from dlzoo.errors import DlzooError, unknown
+from dlzoo.runs.signals import StopRequest
 from dlzoo.sweeps import jobs
 from dlzoo.sweeps.folder import SweepFolder
+from dlzoo.sweeps.workers import Crew, Task, anywhere, on_this_machine, under_joblib
 
 LAUNCHERS = ("basic", "joblib", "submitit_local", "submitit_slurm")
-Task = Callable[[int], None]
-log = logging.getLogger(__name__)
 
 
 class WorkerDied(Exception):
@@ -89,16 +86,20 @@ class Launcher:
             finally:
                 jobs.loaded.clear()
             return
-        workers = self.at_once(len(numbers))
+        count = self.at_once(len(numbers))
         with ExitStack() as stack:
-            places = stack.enter_context(tempfile.TemporaryDirectory())
+            crew = Crew(Path(stack.enter_context(TemporaryDirectory())), os.getpid())
+            work = partial(anywhere, task)
             if self.name != "submitit_slurm":  # which shares out the cores and GPUs itself
-                threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, _cores() // workers))
+                threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, _cores() // count))
                 stack.enter_context(patch.dict(os.environ, OMP_NUM_THREADS=threads))
-            work = partial(_in_worker, task, None if self.name == "submitit_slurm" else places)
-            launcher = stack.enter_context(self._hydras(work, sweep.launcher, workers))
+                work = partial(on_this_machine, task, crew)
+            if self.name == "joblib":
+                stack.enter_context(StopRequest(on_signal=crew.dismiss))
+                work = partial(under_joblib, task, crew)
+            launcher = stack.enter_context(self._hydras(work, sweep.launcher, count))
             # Submitit's local mode starts all that it is given.
-            size = workers if self.name == "submitit_local" else len(numbers)
+            size = count if self.name == "submitit_local" else len(numbers)
             for first in range(0, len(numbers), size):
                 self._launch(launcher, numbers[first : first + size])
 
@@ -152,31 +153,6 @@ class Launcher:
             )
         with self._hydras(print, Path(), workers=1):  # which refuses wrong settings
             pass
-
-
-def _in_worker(task: Task, places: str | None, config: DictConfig) -> None:
-    from dlzoo.runs import console
-
-    if places is not None:
-        _take_gpu(places)
-    with console.keeping_to_files():  # or the workers' lines would be mixed up
-        task(config.number)
-
-
-@cache
-def _take_gpu(places: str) -> FileLock | None:
-    """Each worker holds the first free place for as long as it lives, and that place's GPU."""
-    import torch
-
-    jobs.loaded.clear()  # joblib keeps its workers from one sweep to the next
-    for place in count() if (gpus := torch.cuda.device_count()) else ():
-        try:
-            (lock := FileLock(Path(places, str(place)))).acquire(timeout=0)
-        except Timeout:
-            continue
-        torch.cuda.set_device(place % gpus)
-        return lock
-    return None
 
 
 def _cores() -> int:

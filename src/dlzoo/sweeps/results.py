@@ -58,14 +58,17 @@ def gather(root: Path) -> tuple[list[Configuration], Counter[str]]:
             others[folder.state] += 1
             continue
         try:
-            settings = RunFolder.existing(folder.path).read_config().flat()
+            config = RunFolder.existing(folder.path).read_config()
             metrics, spec = read_json(folder.metrics), read_json(folder.about).get("spec", {})
         except DlzooError as error:
             log.warning(error)
             others["unreadable"] += 1
             continue
-        seed, settings[CONTENT] = settings.pop("seed"), (spec.get("digest") or "")[:8]
-        entry = configurations.setdefault(repr(sorted(settings.items())), Configuration(settings))
+        content = {CONTENT: (spec.get("digest") or "")[:8]}
+        settings, identity = config.flat() | content, config.identity() | content
+        seed = config.seed
+        del settings["seed"], identity["seed"]
+        entry = configurations.setdefault(repr(sorted(identity.items())), Configuration(settings))
         if seed in entry.metrics:  # it would make the spread look smaller
             others["repeated"] += 1
         else:

@@ -4,17 +4,27 @@ import logging
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from dlzoo.config.catalog import Catalog
 from dlzoo.config.compose import compose
-from dlzoo.config.overrides import PATH_KEYS, read_options, split, take_numbers, verbatim_value
+from dlzoo.config.overrides import (
+    PATH_KEYS,
+    is_sweep,
+    read_options,
+    split,
+    take_numbers,
+    verbatim_value,
+)
 from dlzoo.config.paths import absolute, short
 from dlzoo.config.schema import Config
+from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
 from dlzoo.runs.console import spell
 from dlzoo.sweeps import report
 from dlzoo.sweeps.folder import SweepFolder
+from dlzoo.sweeps.jobs import data_of, loaded
 from dlzoo.sweeps.launching import Launcher, WorkerDied
 from dlzoo.sweeps.results import chief_metric
 from dlzoo.sweeps.space import Space, corners, read_space, split_words, usual_space, words_for
@@ -23,7 +33,7 @@ if TYPE_CHECKING:
     from dlzoo.sweeps.trials import Search
 
 OPTIONS = ("space", "trials", "metric", "prune", "storage", "study", "output_dir", "resume")
-MOVABLE = ("device", "data_dir")
+MOVABLE = ("device", "data_dir", "dataset.path")
 TRIALS = 30
 log = logging.getLogger(__name__)
 
@@ -38,16 +48,27 @@ def run(words: Sequence[str], config_dir: str | None, trust: bool) -> None:
         plan = _resumed_plan(sweep, words, options)
     else:
         plan = _new_plan(words, options, config_dir)
+    config_dir, trusted = config_dir or plan["config_dir"], trust or not resumed
+    config = _first_possible(plan["words"], plan["space"], config_dir)
+    if config.dataset.arguments.get("val_size") == 0:
+        raise DlzooError("A search ranks on validation data. Add dataset.val_size=0.1, or a count.")
+    if not trusted:
+        refuse_foreign_code(config)
+    loaded.clear()
+    digest = data_of(config).spec.digest  # data that won't load would use up the whole budget
+    if not resumed:
         sweep = SweepFolder.made(options.get("output_dir"), "search")
-        plan = _merged(plan, sweep) | {"shared": "storage" in options}
+        name = options.get("study", f"{config.model.name}-{config.dataset.name}")
+        plan = _merged(plan | {"name": name, "shared": "storage" in options}, sweep)
     plan |= changes
 
     from dlzoo.sweeps.trials import Search  # Optuna is slow to import
 
     fields = {key: plan[key] for key in ("words", "space", "trials", "metric", "prune", "name")}
-    fields |= {"storage": options.get("storage"), "config_dir": config_dir or plan["config_dir"]}
-    search = Search(sweep, **fields, trusted=trust or not resumed)
-    search.study()
+    search = Search(
+        sweep, **fields, storage=options.get("storage"), config_dir=config_dir, trusted=trusted
+    )
+    _require_same_question(search, {"settings": config.identity(), "data": digest})
     sweep.write_plan("search", **{k: v for k, v in plan.items() if k not in ("format", "kind")})
     log.info(
         f"Searching {', '.join(search.space)} in {search.trials} trials, in {short(sweep.path)}"
@@ -64,7 +85,11 @@ def run(words: Sequence[str], config_dir: str | None, trust: bool) -> None:
 def _anchored(word: str) -> str:
     """With any path made absolute, so that the search resumes from any folder."""
     key, value = split(word)
-    return f"{key}={verbatim_value(key, value) or 'null'}" if key in PATH_KEYS else word
+    return (
+        f"{key}={verbatim_value(key, value) or 'null'}"
+        if key in PATH_KEYS and not is_sweep(word)
+        else word
+    )
 
 
 def _changes(options: dict[str, str]) -> dict[str, Any]:
@@ -96,36 +121,43 @@ def _new_plan(words: list[str], options: dict[str, str], config_dir: str | None)
         raise DlzooError("The command fixes every setting of the space. Leave some of them out.")
     if "seed" in space:
         raise DlzooError("A search over seeds would only find a lucky one. Use train -m for seeds.")
-    config = _first_possible(fixed, space, config_dir)
-    if config.dataset.arguments.get("val_size") == 0:
-        raise DlzooError("A search ranks on validation data. Add dataset.val_size=0.1, or a count.")
-    return {
-        "words": fixed,
-        "space": space,
-        "name": options.get("study", f"{config.model.name}-{config.dataset.name}"),
-        "config_dir": config_dir and str(absolute(config_dir)),
-    }
+    return {"words": fixed, "space": space, "config_dir": config_dir and str(absolute(config_dir))}
 
 
 def _first_possible(fixed: list[str], space: Space, config_dir: str | None) -> Config:
     first, last = corners(space)
-    try:
+    with suppress(DlzooError):
         return compose([*fixed, *first], config_dir)
-    except DlzooError:
+    try:
         return compose([*fixed, *last], config_dir)
+    except DlzooError as error:
+        if "valid integer" not in str(error):
+            raise
+        raise DlzooError(f"{error} For whole numbers, write int(interval(16,64)).") from None
 
 
 def _merged(plan: dict[str, Any], sweep: SweepFolder) -> dict[str, Any]:
-    """With what the folder holds, if the same search has begun there."""
-
-    def identity(plan: dict[str, Any]) -> object:
-        return sorted(w for w in plan["words"] if split(w)[0] not in MOVABLE), plan["space"]
-
+    """With what the folder holds, if a search has begun there."""
     if not (stored := sweep.read_plan("search")):
         sweep.job(0).require_unused()
-    elif identity(stored) != identity(plan):
-        raise DlzooError(f"{sweep.path} holds a search with other settings. Change output_dir.")
+    elif (stored["name"], stored["shared"]) != (plan["name"], plan["shared"]):
+        raise DlzooError(
+            f"{sweep.path} belongs to the study {stored['name']}"
+            f"{', in a database' * stored['shared']}. Give the same storage, or another output_dir."
+        )
     return {"trials": TRIALS, "metric": None, "prune": True} | stored | plan
+
+
+def _require_same_question(search: "Search", question: dict[str, Any]) -> None:
+    """Trials can be ranked together only if they differ in nothing but their points."""
+    study, question = search.study(), question | {"space": search.space}
+    first = study.user_attrs.get("question", question)
+    metric = study.user_attrs.get("metric") if study.trials else None
+    changed = [key for key in question if first[key] != question[key]]
+    if changed := changed + ["metric"] * (search.metric not in (None, metric or search.metric)):
+        mend = "Give this one its own study=NAME." if search.storage else "Change output_dir."
+        raise DlzooError(f"The study {search.name} differs in its {' and '.join(changed)}. {mend}")
+    study.set_user_attr("question", question)
 
 
 def _resumed_plan(sweep: SweepFolder, words: list[str], options: dict[str, str]) -> dict[str, Any]:
@@ -159,7 +191,7 @@ def _launch(search: "Search", launcher: Launcher) -> None:
 
 
 def _conclude(search: "Search") -> None:
-    trials = search.study().trials
+    trials = (study := search.study()).trials
     states = Counter(trial.user_attrs.get("outcome", "still running") for trial in trials)
     counted = ", ".join(f"{count} {state}" for state, count in states.most_common())
     if not (finished := [t for t in trials if "metrics" in t.user_attrs and t.value is not None]):
@@ -171,7 +203,7 @@ def _conclude(search: "Search") -> None:
     _show_saving([trial.user_attrs for trial in trials])
     best = min(finished, key=lambda trial: trial.value or 0)
     metrics = best.user_attrs["metrics"]
-    shown = filter(None, [best.user_attrs["metric"], chief_metric(metrics, "test")])
+    shown = filter(None, [study.user_attrs["metric"], chief_metric(metrics, "test")])
     scores = ", ".join(f"{name} {spell(name, metrics[name])}" for name in shown)
     log.info(f"Best on validation: trial {best.number}, with {scores}")
     log.info(f"Run folder: {short(search.sweep.job(best.number).path)}\nTo repeat it:")

@@ -57,8 +57,7 @@ def _dotted(entries: dict[str, Any], prefix: str = "") -> Space:
         if isinstance(values, dict):
             space |= _dotted(values, f"{prefix}{key}.")
         else:
-            listed = isinstance(values, list)
-            space[prefix + key] = f"choice({_spelt(values)[1:-1]})" if listed else values
+            space[prefix + key] = _spelt(values)[1:-1] if isinstance(values, list) else values
     return space
 
 
@@ -71,7 +70,8 @@ def suggest(space: Space, trial: "Trial") -> dict[str, Any]:
     point: dict[str, Any] = {}
     for key, values in space.items():
         if span := _interval(key, values):
-            point[key] = trial.suggest_float(key, span.start, span.end, log=span.log)
+            draw: Any = trial.suggest_int if isinstance(span.start, int) else trial.suggest_float
+            point[key] = draw(key, span.start, span.end, log=span.log)
         else:
             options = [word.partition("=")[2] for word in choices(f"{key}={values}")]
             point[key] = trial.suggest_categorical(key, options)
@@ -85,14 +85,14 @@ def corners(space: Space) -> list[list[str]]:
         if (interval := _interval(key, values)) is None:
             options = choices(f"{key}={values}")
         else:
-            options = words_for({key: interval.start}) + words_for({key: interval.end})
+            options = [f"{key}={end!r}" for end in interval[:2]]
         ends.append((options[0], options[-1]))
     return [list(corner) for corner in zip(*ends, strict=True)]
 
 
 def words_for(point: dict[str, Any]) -> list[str]:
     """Numbers are rounded before they are used, so that the command that repeats them is short."""
-    return [f"{k}={v if isinstance(v, str) else f'{v:.3g}'}" for k, v in point.items()]
+    return [f"{k}={f'{v:.3g}' if isinstance(v, float) else v}" for k, v in point.items()]
 
 
 def split_words(words: Sequence[str]) -> tuple[list[str], Space]:
@@ -111,7 +111,8 @@ def _interval(key: str, values: str) -> Interval | None:
     sweep: Any = parse(f"{key}={values}").value() if "interval(" in values else None
     if not isinstance(sweep, IntervalSweep):
         return None
-    interval = Interval(sweep.start or 0, sweep.end or 0, "log" in sweep.tags)
+    kind = int if "int(" in values else float
+    interval = Interval(kind(sweep.start or 0), kind(sweep.end or 0), "log" in sweep.tags)
     if not interval.start < interval.end or (interval.log and interval.start <= 0):
         raise DlzooError(f"{key}={values} should rise, and on a log scale should start above 0.")
     return interval

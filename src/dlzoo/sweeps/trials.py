@@ -76,9 +76,6 @@ class Search:
             raise DlzooError(
                 f"Can't open the study: {reason}. Check storage=URL, and install its driver."
             ) from None
-        if study.user_attrs.get("space", self.space) != self.space:
-            raise DlzooError(f"The study {self.name} searches another space. Give study=NAME.")
-        study.set_user_attr("space", self.space)
         return study
 
     def work(self, worker: int) -> None:
@@ -101,9 +98,9 @@ class Search:
                         return Trial(study, old._trial_id), lock
             if len(trials) >= self.trials:
                 return None
+            self.sweep.job(len(trials)).require_unused()
             trial = study.ask()
             (lock := self.sweep.lock(trial.number)).acquire()
-            self.sweep.job(trial.number).require_unused()
             self.sweep.job(trial.number).path.mkdir(exist_ok=True)
             return trial, lock
 
@@ -157,7 +154,9 @@ class Search:
         if (metric := self.metric or chief_metric(metrics)) not in metrics:
             known = ", ".join(name for name in metrics if name.startswith("val/"))
             raise DlzooError(f"These runs have no metric={metric}. Choose from: {known}.")
-        trial.set_user_attr("metric", metric)
+        if (first := study.user_attrs.get("metric", metric)) != metric:
+            raise DlzooError(f"{first} and {metric} can't be ranked together. Search one task.")
+        study.set_user_attr("metric", metric)
         trial.set_user_attr("metrics", metrics)
         value = cost(metric, metrics[metric])
         study.tell(trial, value if math.isfinite(value) else math.inf)

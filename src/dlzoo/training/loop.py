@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -14,7 +15,7 @@ from dlzoo.data.splits import Data
 from dlzoo.errors import Diverged
 from dlzoo.evaluation.metrics import score
 from dlzoo.runtime import distributed
-from dlzoo.runtime.device import keeping_freed_memory
+from dlzoo.runtime.device import keeping_freed_memory, repeatable_convolutions
 from dlzoo.runtime.memory import explaining_shortage
 from dlzoo.runtime.random import seeded
 from dlzoo.training.batches import Batches
@@ -87,15 +88,17 @@ class Training:
         self.history: list[dict[str, Any]] = []
 
     @keeping_freed_memory()
+    @repeatable_convolutions()
     def run(self, observer: Observer, once: Once = lambda stage, train: train()) -> None:
         """`once` may give a stage's outcome from another run, in place of training it."""
         while self.remaining:
             stage = self.remaining[0].stage
-            with explaining_shortage(
-                f"in stage {stage.name}, with batches of {stage.settings.batch_size}",
-                f"Lower {stage.key}.batch_size, or use a smaller model.",
+            doing = f"in stage {stage.name}, with batches of {stage.settings.batch_size}"
+            with (
+                explaining_shortage(doing, f"Lower {stage.key}.batch_size, or the model's size."),
+                closing(Updates(self.remaining[0], self.data.train.x.device)) as updates,
             ):
-                outcome = once(stage, partial(self._train, stage, self.remaining[0], observer))
+                outcome = once(stage, partial(self._train, updates, observer))
             stage.trained.load_state_dict(outcome["weights"])
             if others := outcome["rows"][len(self._rows_of(stage)) :]:
                 self.history += others
@@ -136,12 +139,13 @@ class Training:
     def is_finite(self) -> bool:
         return all(math.isfinite(p.detach().sum()) for p in self.model.parameters())
 
-    def _train(self, stage: Stage, optimization: Optimization, observer: Observer) -> Outcome:
+    def _train(self, updates: Updates, observer: Observer) -> Outcome:
+        stage, optimization = updates.stage, updates.optimization
         at, device = self.position, self.data.train.x.device
         observer.stage_started(stage, at.step)
         observer.advanced(at.step)
         batches = Batches(stage, self.data, self.augment, self.seed)
-        updates, stream = Updates(optimization, device), distributed.rank or "step"
+        stream = distributed.rank or "step"  # rank 0 draws as a lone process does
         while at.step < stage.steps and at.epochs_since_best != stage.settings.patience:
             epoch, done = divmod(at.step, stage.steps_per_epoch)
             order = batches.order(epoch)

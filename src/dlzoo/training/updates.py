@@ -63,6 +63,11 @@ class Updates:
             self.parameters[name].grad = gradient
         return torch.cat(losses)
 
+    def close(self) -> None:
+        """Free the recordings now, and not at some moment when a later one is in use."""
+        if self.replay is not None:
+            self.replay.recordings.clear()
+
     def _learn(self, inputs: Tensors) -> Tensors:
         rule, xs = self.stage.rule, inputs["x"].unbind()
         rule.load_state_dict(_of("state", inputs))

@@ -33,8 +33,14 @@ def find_header(rows: dict[int, list[str]], expected: Sequence[str]) -> tuple[in
         # The first may come again where files were joined.
         others = [o for n, o in full.items() if n != line and (place or o != row)]
         if _could_head(row, below, others):
-            below_notes = width <= NARROW and _filled(row) == width and _over_values(row, below)
-            if header is None or below_notes or _filled(row) > _filled(full[header][1:]) + 1:
+            below_notes = (
+                width <= NARROW and _count_filled(row) == width and _over_values(row, below)
+            )
+            if (
+                header is None
+                or below_notes
+                or _count_filled(row) > _count_filled(full[header][1:]) + 1
+            ):
                 header = line
         elif _values(row) > 1 or _values(row) == width:
             break
@@ -51,7 +57,7 @@ def _could_head(row: list[str], below: list[list[str]], others: list[list[str]])
         return _over_values(row, below) or _like_a_scale(row, below)
     # In a table of words, an example's words come again in other rows.
     again = sum(bool(c) and any(o[n : n + 1] == [c] for o in others) for n, c in enumerate(row))
-    return 2 * again < _filled(row)
+    return 2 * again < _count_filled(row)
 
 
 def _like_a_scale(row: list[str], below: list[list[str]]) -> bool:
@@ -74,7 +80,7 @@ def _over_values(row: list[str], below: list[list[str]]) -> bool:
         column = [
             c for other in below for c in other[place : place + 1] if c.lower() not in MISSING
         ]
-        if column and _filled([cell]) > _values([cell]) and _values(column) == len(column):
+        if column and _count_filled([cell]) > _values([cell]) and _values(column) == len(column):
             return True
     return False
 
@@ -83,5 +89,5 @@ def _values(cells: list[str]) -> int:
     return sum(bool(VALUE.fullmatch(cell)) for cell in cells)
 
 
-def _filled(cells: list[str]) -> int:
+def _count_filled(cells: list[str]) -> int:
     return sum(cell.lower() not in MISSING for cell in cells)

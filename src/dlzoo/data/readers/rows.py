@@ -11,6 +11,7 @@ import numpy as np
 
 from dlzoo.errors import DlzooError
 
+EXAMPLES = ("x", "data", "images", "features", "inputs", "arr_0")  # their names in an .npz
 VALUES_AT_ONCE = 2_000_000
 IDX_TYPES = {8: ">u1", 9: ">i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".parquet", ".pq")
@@ -50,9 +51,10 @@ def read_rows(
     if path.suffix.lower() in TABLES:
         yield from _table_rows(path, gaps, encoding)
         return
-    array, *others = read_arrays(path).values()
+    arrays = {name.lower(): array for name, array in read_arrays(path).items()}
+    array, *others = [arrays[name] for name in EXAMPLES if name in arrays][:1] or arrays.values()
     if others:
-        raise DlzooError(f"{path} holds several arrays. Save the examples alone, as an .npy file.")
+        raise DlzooError(f"{path} holds several arrays. Name the examples x, or save them alone.")
     if array.size in (0, inputs) or not array.ndim:  # perhaps one example, with no axis for rows
         yield array
         return

@@ -28,6 +28,6 @@ class LSTM(Cell):
         self, x: Tensor, state: Tensor, W: Tensor, U: Tensor, b: Tensor
     ) -> tuple[Tensor, Tensor]:
         if len(x) == 1:  # the fused kernel would spend longer rearranging its weights
-            h, c = torch.lstm_cell(x[0], state.unbind(), W, U, b)
+            h, c = torch.lstm_cell(x[0], state.unbind(), W, U, b, torch.zeros_like(b))
             return h[None], torch.stack([h, c])
         return self.by_torch(torch.lstm, x, state, W, U, b, torch.zeros_like(b))

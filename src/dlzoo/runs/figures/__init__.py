@@ -90,7 +90,7 @@ def _of_reconstructor(model: Reconstructor, report: Report) -> Figures:
 def _of_predictor(report: Report) -> Figures:
     model, spec, split = report.model, report.data.spec, report.data.shown.sample(20_000)
     if not spec.classes:
-        if spec.digest and spec.values == 1:
+        if spec.is_own and spec.values == 1:
             yield "predictions", decisions.predicted_against_true(model, spec, split)
         elif spec.inputs == spec.values == 1:
             yield "fit", decisions.fitted_curve(model, spec, split)

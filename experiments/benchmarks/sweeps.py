@@ -1,0 +1,73 @@
+"""Whole sweeps, from the command's start to its exit.
+
+python experiments/benchmarks/sweeps.py lightning [--epochs 2]   12 MLP trials on MNIST
+python experiments/benchmarks/sweeps.py sharing                  4 fine-tuning rates of the DBN
+python experiments/benchmarks/sweeps.py workers                  1 and 2 workers, on small models
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from timing import announce, command, print_header, print_row, race, unpack_mnist
+
+RATES, SEEDS = "0.0005,0.001,0.002,0.004", "0,1,2"
+TRAIN = [sys.executable, "-m", "dlzoo.train", "device=cpu"]
+
+
+def seconds_of(*words):
+    with tempfile.TemporaryDirectory() as folder:
+        return command(folder, *words)[0]
+
+
+def show(contenders, rounds):
+    seconds = race(contenders, rounds, warm_up=False)
+    print_header("Contender", "Seconds", "Against the first")
+    for name, spent in seconds.items():
+        print_row(name, f"{spent:.1f}", f"{next(iter(seconds.values())) / spent:.2f}x")
+
+
+def lightning(rounds, epochs):
+    same = "model=mlp dataset=mnist recipe=null model.hidden=[500,300] trainer.batch_size=128"
+    ours = [*TRAIN, "-m", *same.split(), f"trainer.epochs={epochs}"]
+    ours += [f"trainer.lr={RATES}", f"seed={SEEDS}"]
+    with tempfile.TemporaryDirectory() as root:
+        unpack_mnist(root)
+        theirs = [sys.executable, Path(__file__).with_name("lightning_sweep.py").absolute(), "-m"]
+        theirs += [f"+root={root}", f"+epochs={epochs}", f"+lr={RATES}", f"+seed={SEEDS}"]
+        contenders = {"Hydra and Lightning": theirs, "dlzoo": ours}
+        contenders["dlzoo, workers=2"] = [*ours, "workers=2"]
+        show({name: partial(seconds_of, *words) for name, words in contenders.items()}, rounds)
+
+
+def sharing(rounds, epochs):
+    words = "-m", "model=dbn", "dataset=mnist", f"trainer.finetune.lr={RATES}", "output_dir=sweep"
+    with tempfile.TemporaryDirectory() as folder:
+        print(f"All four: {command(folder, *TRAIN, *words)[0]:.0f} s\n")
+        print_header("Job", "Stages pretrained", "Seconds")
+        for job in sorted(Path(folder, "sweep").glob("[0-9]")):
+            seconds = json.loads((job / "metrics.json").read_text())["seconds"]
+            print_row(job.name, 3 - (job / "train.log").read_text().count("taken from"), seconds)
+
+
+def workers(rounds, epochs):
+    words = [*TRAIN, "-m", "model=mlp,cnn,rbm,lstm", "dataset=digits", f"seed={SEEDS}"]
+    show({f"workers={n}": partial(seconds_of, *words, f"workers={n}") for n in (1, 2)}, rounds)
+
+
+def main():
+    measures = {measure.__name__: measure for measure in (lightning, sharing, workers)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=measures)
+    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--epochs", type=int, default=2)
+    arguments = parser.parse_args()
+    announce()
+    measures[arguments.measure](arguments.rounds, arguments.epochs)
+
+
+if __name__ == "__main__":
+    main()
