@@ -61,7 +61,7 @@ def test_a_resumed_search_goes_on_to_new_points_as_one_longer_search_would(comma
 
 @pytest.mark.skipif(os.name != "posix", reason="kills processes")
 def test_trials_that_diverge_raise_and_are_killed_leave_the_budget_complete(fragile):
-    words = [*fragile, "model.fate=lives,dies,raises,diverges", "prune=false", "trials=7"]
+    words = [*fragile, "model.fate=diverges,lives,raises,dies", "prune=false", "trials=7"]
     process = spawn("-m", "dlzoo.search", *words, "workers=2", "output_dir=s")
     output = process.communicate()[0]
     assert process.returncode == 0, output

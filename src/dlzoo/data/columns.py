@@ -13,6 +13,7 @@ from torch import Tensor
 
 from dlzoo.data.readers.rows import TABLES, read_rows
 from dlzoo.data.spec import Block, Spec, as_numbers
+from dlzoo.data.stored_rows import as_tensor
 from dlzoo.errors import DlzooError
 
 if TYPE_CHECKING:
@@ -53,17 +54,23 @@ class TableSpec(Spec):
         """The places of the columns of numbers."""
         return [n for n, name in enumerate(self.columns) if name not in self.categories]
 
+    @cached_property
+    def _standardisation(self) -> np.ndarray:
+        return np.array([self.centres, self.spreads], float)
+
     def prepare(self, stored: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         stored = stored if stored.is_floating_point() else stored.float()
         numbers = stored[:, self.numeric] if self.categories else stored
-        z = ((numbers - stored.new_tensor(self.centres)) / stored.new_tensor(self.spreads)).float()
+        centres, spreads = torch.from_numpy(self._standardisation).to(stored)
+        z = (numbers - centres).div_(spreads).float()
         near = (known := z.nan_to_num()).clamp(-FAR, FAR)
-        parts = [near + known.sign() * (1 + (known - near).abs()).log()]
+        parts = [near.addcmul(known.sign(), (known - near).abs_().add_(1).log_())]
         parts += [z[:, self.gappy].isnan()] if self.gappy else []
         for name, known_ones in self.categories.items():
             place = self.columns.index(name)
             parts.append(stored[:, [place]] == torch.arange(len(known_ones), device=z.device))
-        return torch.cat([part.to(dtype) for part in parts], dim=1)
+        parts = [part.to(dtype) for part in parts]
+        return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
     def restore(self, x: Tensor) -> Tensor:
         """Float64 numbers in their own units, and the number of each likeliest category."""
@@ -118,7 +125,8 @@ class TableSpec(Spec):
                 f"but the input has shape {np.shape(raw)}."
             )
         if not self.categories:
-            return torch.from_numpy(rows - np.array(self.origins))
+            as_they_are = rows.dtype == np.float32 and not any(self.origins)
+            return as_tensor(rows if as_they_are else rows - np.array(self.origins))
         import pandas as pd
 
         return self.store(pd.DataFrame(rows, columns=self.columns).infer_objects())

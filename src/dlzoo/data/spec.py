@@ -80,7 +80,8 @@ class Spec:
         if self.binarisation == "threshold":
             return (stored > self.white / 2).to(dtype)
         if self.units == "binary" and self.mean is None:  # nothing here needs float32 on the way
-            return stored.to(dtype) / self.white
+            x = stored.to(dtype)
+            return x / self.white if x is stored else x if self.white == 1 else x.div_(self.white)
         x = stored.float() / self.white
         if self.units == "softmax":  # a word's hundredth use says less than its first
             x.add_(1).log2_()
@@ -140,9 +141,11 @@ class Spec:
             raise DlzooError(f"Word counts can't be negative, but the input has {x.min():g}.")
         if self.is_image and (white := self._white_of(x)) != self.white:
             x = x * np.float32(self.white / white)
-        return torch.from_numpy(x.astype(np.uint8 if x.dtype == np.uint8 else np.float32))
+        return torch.from_numpy(np.require(x, "u1" if x.dtype == "u1" else "f4", ["C", "W", "E"]))
 
     def _white_of(self, images: np.ndarray) -> int:
+        if images.dtype == np.uint8 and self.white == 255:
+            return 255
         low, high = images.min(initial=0), images.max(initial=0)
         if self.is_own and self.white not in (1, 255) and not (images % 1).any():
             return self.white  # the user's own scale, whatever else is in the batch
@@ -163,7 +166,10 @@ def as_numbers(raw: ArrayLike, gaps: bool = False) -> np.ndarray:
         x = np.atleast_1d(x if x.dtype.kind in "buif" else x.astype(np.float32))
     except (TypeError, ValueError) as error:
         raise DlzooError(f"The input should be an array of numbers: {error}") from None
-    if not (finite := (np.abs(x) <= np.finfo(np.float32).max) | (gaps and np.isnan(x))).all():
+    most = np.finfo(np.float32).max
+    if x.dtype.kind != "f" or -most <= x.min(initial=0) <= x.max(initial=0) <= most:
+        return x
+    if not (finite := (np.abs(x) <= most) | (gaps and np.isnan(x))).all():
         row = np.argwhere(~finite)[0, 0]
         raise DlzooError(
             f"Row {row} of the input has a missing or infinite value. Fill or drop it."

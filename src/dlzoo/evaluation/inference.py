@@ -27,6 +27,8 @@ def inferring() -> Iterator[None]:
 def over_rows(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
     """function(x), for one that treats each row by itself, without holding all its temporaries."""
     first = function(x[:ROWS_AT_ONCE])
+    if len(x) <= ROWS_AT_ONCE:
+        return first
     result = first.new_empty(len(x), *first.shape[1:])
     result[:ROWS_AT_ONCE] = first
     for start in range(ROWS_AT_ONCE, len(x), ROWS_AT_ONCE):

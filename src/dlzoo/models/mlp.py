@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from dlzoo.errors import unknown
 from dlzoo.models.dropout import Dropout
+from dlzoo.models.linear import Linear
 
 ACTIVATIONS = {"sigmoid": nn.Sigmoid, "tanh": nn.Tanh, "relu": nn.ReLU}
 
@@ -26,10 +27,10 @@ class MLP(nn.Module):
         if activation not in ACTIVATIONS:
             raise unknown("activation", activation, ACTIVATIONS)
         sizes = [inputs, *hidden]
-        self.layers = nn.ModuleList(nn.Linear(*pair) for pair in pairwise(sizes))
+        self.layers = nn.ModuleList(Linear(*pair) for pair in pairwise(sizes))
         self.activation = ACTIVATIONS[activation]()
         self.input_dropout, self.dropout = Dropout(input_dropout), Dropout(dropout)
-        self.output = nn.Linear(sizes[-1], outputs)
+        self.output = Linear(sizes[-1], outputs)
 
     def encode(self, x: Tensor) -> Tensor:
         h = self.input_dropout(x.flatten(1))

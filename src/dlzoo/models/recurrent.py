@@ -15,6 +15,7 @@ from dlzoo.models.cells.lstm import LSTM
 from dlzoo.models.cells.peephole import PeepholeLSTM
 from dlzoo.models.cells.rnn import RNN
 from dlzoo.models.dropout import Dropout, SequenceDropout
+from dlzoo.models.linear import Linear
 
 State = list[Tensor]  # for each layer, (parts, batch, size)
 TOKEN_EMBEDDING = 64
@@ -67,7 +68,7 @@ class Recurrent(nn.Module):
         self.layers = nn.ModuleList(CausalConvolution(*pair, kernel) for pair in pairwise(below))
         self.layers += [cells[cell](*n, recurrent_dropout) for n in pairwise([below[-1], *hidden])]
         self.input_dropout, self.dropout = Dropout(input_dropout), SequenceDropout(dropout)
-        self.output = nn.Linear(hidden[-1], outputs)
+        self.output = Linear(hidden[-1], outputs)
         self.gain = width**0.5 / 2 if tied else 1  # output weights are too small to be inputs
         if tied:  # Press & Wolf 2017
             self.embedding.weight = self.output.weight
@@ -114,4 +115,4 @@ def _embedding(
         size = size or tied_size or TOKEN_EMBEDDING
         return nn.Embedding(tokens, size), size
     features = shape[-1] * (shape[0] if len(shape) == 3 else 1)
-    return (nn.Linear(features, size, bias=False), size) if size else (nn.Identity(), features)
+    return (Linear(features, size, bias=False), size) if size else (nn.Identity(), features)

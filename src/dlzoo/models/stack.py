@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from dlzoo.errors import DlzooError
 from dlzoo.models.dropout import Dropout
 from dlzoo.models.layer import Layer, Reconstructor
+from dlzoo.models.linear import Linear
 
 
 class Stack(Reconstructor):
@@ -42,7 +43,7 @@ class StackClassifier(nn.Module):
         super().__init__()
         self.layers = nn.ModuleList(layers)
         self.input_dropout, self.dropout = Dropout(input_dropout), Dropout(dropout)
-        self.output = nn.Linear(layers[-1].code_size, outputs)
+        self.output = Linear(layers[-1].code_size, outputs)
 
     def encode(self, x: Tensor) -> Tensor:
         x = self.input_dropout(x)

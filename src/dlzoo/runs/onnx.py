@@ -55,7 +55,7 @@ def export(run: Run, path: Path) -> None:
 
     whole, examples = _Whole(run).eval(), _examples(run.spec)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(), torch.enable_grad():  # or layers would take oneDNN's kernels
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             whole,

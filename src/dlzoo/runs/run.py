@@ -70,7 +70,7 @@ class Run:
         """One row for each epoch of each stage."""
         return self._folder.read_history()
 
-    @property
+    @cached_property
     def abilities(self) -> list[str]:
         """The methods that this run's model has."""
         if isinstance(self.model, Reconstructor):
@@ -186,5 +186,7 @@ class Run:
         return self._over_rows(lambda rows: function(self.spec.prepare(rows)), self.spec.store(x))
 
     def _over_rows(self, function: Callable[[Tensor], Tensor], x: Tensor) -> np.ndarray:
-        self.model.eval()
-        return over_rows(lambda rows: function(rows.to(self._device)).cpu(), x).numpy()
+        if self.model.training:
+            self.model.eval()
+        device = self._device
+        return over_rows(lambda rows: function(rows.to(device)).cpu(), x).numpy()

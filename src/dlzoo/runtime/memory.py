@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ class OutOfMemory(DlzooError):
     """More was asked for than there is."""
 
 
+@cache
 def capacity(device: torch.device = CPU) -> int:
     """In bytes."""
     if device.type == "cuda":

@@ -1,5 +1,6 @@
 """Deep belief nets and the deep autoencoder, with the defaults of `dataset=arrays`."""
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
@@ -84,14 +85,17 @@ class _Stack(BaseEstimator):
         data = as_data(X, y, task, held, test_size=0, seed=seed)
         training = build_training(adapted(config, data), data)
         training.run(Printer(self))
-        # In float64, so that an answer does not depend on which rows it is computed with.
-        self.model_: Any = training.model.to("cpu", torch.float64)
+        # Float64 input gets float64 answers, which don't depend on the rows that it comes with.
+        self._in_float32 = copy.deepcopy(training.model.cpu())
+        self.model_: Any = training.model.double()
         self.spec_, self.history_ = training.data.spec, training.history
 
-    def _apply(self, function: Callable[[Tensor], Tensor], X: Any) -> Tensor:
+    def _apply(self, function: Callable[[Any, Tensor], Tensor], X: Any) -> Tensor:
         check_is_fitted(self)
-        stored = self.spec_.store(validate_data(self, X, reset=False, **CHECKS))
-        return over_rows(lambda x: function(self.spec_.prepare(x, torch.float64)), stored)
+        X = validate_data(self, X, reset=False, **CHECKS)
+        model = self._in_float32 if X.dtype == np.float32 else self.model_
+        spec, dtype = self.spec_, getattr(torch, X.dtype.name)
+        return over_rows(lambda x: function(model, spec.prepare(x, dtype)), spec.store(X))
 
 
 class DBNClassifier(ClassifierMixin, _Stack):
@@ -105,7 +109,7 @@ class DBNClassifier(ClassifierMixin, _Stack):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._apply(lambda x: self.model_(x).softmax(dim=1), X).numpy()
+        return self._apply(lambda model, x: model(x).softmax(dim=1), X).numpy()
 
     def predict(self, X: Any) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)
@@ -122,7 +126,7 @@ class DBNRegressor(RegressorMixin, _Stack):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        values = self._apply(lambda x: self.spec_.in_own_units(self.model_(x)), X)
+        values = self._apply(lambda model, x: self.spec_.in_own_units(model(x).double()), X)
         return values.numpy().reshape(-1, *self._target_shape)
 
     def __sklearn_tags__(self) -> Tags:
@@ -140,7 +144,7 @@ class DeepAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Stack)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        return self._apply(lambda x: self.model_.encode(x), X).numpy()
+        return self._apply(lambda model, x: model.encode(x), X).numpy()
 
     def inverse_transform(self, X: Any) -> np.ndarray:
         """The examples that codes stand for, in their own units."""

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
+from torch.nn import Parameter
 
 from dlzoo.data.spec import Spec
 from dlzoo.data.splits import Data, Split
@@ -19,7 +20,7 @@ from dlzoo.evaluation.inference import over_rows
 from dlzoo.models.rbm import RBM
 from dlzoo.rules.contrastive import ContrastiveDivergence
 from dlzoo.runs.building import build_training
-from dlzoo.runtime.random import bernoulli, seeded
+from dlzoo.runtime.random import CPU, bernoulli, keeping_random_state, seeded
 from dlzoo.sklearn.shared import Printer, configured, seed_of
 from dlzoo.training.adapting import adapted
 from dlzoo.training.loop import Training
@@ -131,8 +132,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         config = configured(
             "rbm", AS_SCIKIT_LEARN | changes | trainer | {"seed": self._seed()}, PARAMETERS
         )
-        x: Any = as_tensor(X) if isinstance(X, np.ndarray) else StoredRows(X, np.arange(X.shape[0]))
-        nothing = Split(x[:0])
+        nothing = Split((x := _rows(X))[:0])
         data = Data(Spec(X.shape[1:], "binary"), Split(x), nothing, nothing)
         return build_training(adapted(config, data), data, scored=bool(self.verbose))
 
@@ -148,17 +148,19 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     def _rbm(self, dtype: Any = None) -> RBM:
         """Over the attributes' own memory, since callers may set those."""
-        with torch.device("meta"):
-            rbm = RBM(*self.components_.shape[::-1])
-        arrays = self.components_.T, self.intercept_visible_, self.intercept_hidden_
-        tensors = (
-            torch.from_numpy(np.require(a, dtype or self.components_.dtype, "W")) for a in arrays
+        with keeping_random_state(CPU):
+            rbm = RBM(1, 1)
+        rbm.weight, rbm.visible_bias, rbm.hidden_bias = (
+            Parameter(torch.from_numpy(np.require(a, dtype or self.components_.dtype, "W")), False)
+            for a in (self.components_.T, self.intercept_visible_, self.intercept_hidden_)
         )
-        rbm.load_state_dict(dict(zip(rbm.state_dict(), tensors, strict=True)), assign=True)
         return rbm
 
     def _apply(self, function: Callable[[RBM, Tensor], Tensor], X: Any) -> np.ndarray:
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS, reset=False)
-        rows: Any = StoredRows(X, np.arange(X.shape[0]))
-        return over_rows(partial(function, self._rbm(X.dtype)), rows).numpy()
+        return over_rows(partial(function, self._rbm(X.dtype)), _rows(X)).numpy()
+
+
+def _rows(X: Any) -> Any:
+    return as_tensor(X) if isinstance(X, np.ndarray) else StoredRows(X, np.arange(X.shape[0]))

@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dlzoo.config.catalog import Catalog
@@ -174,20 +175,22 @@ def _resumed_plan(sweep: SweepFolder, words: list[str], options: dict[str, str])
 
 
 def _launch(search: "Search", launcher: Launcher) -> None:
-    """Dead workers are replaced for as long as the study moves on."""
-    workers = launcher.at_once(
-        search.trials if launcher.workers or launcher.name == "joblib" else 1
-    )
-    before = None
+    """One death takes other workers with it, so a lone worker then takes up what they had begun."""
+    wanted = search.trials if launcher.workers or launcher.name == "joblib" else 1
+    workers, recovering, before = list(range(launcher.at_once(wanted))), False, None
     while True:
+        work = partial(search.work, new_trials=not recovering)
         try:
-            return launcher.run(search.work, list(range(workers)), search.sweep)
+            launcher.run(work, [0] if recovering else workers, search.sweep)
         except WorkerDied as death:
-            now = [(trial.state, trial.user_attrs) for trial in search.study().trials]
-            if now == before:
+            if before == (now := [(t.state, t.user_attrs) for t in search.study().trials]):
                 raise DlzooError(f"The workers can't start: {death.__cause__}") from None
             log.info("A worker has died. Its trial goes on from the last checkpoint.")
-            before = now
+            recovering, before = True, now
+            continue
+        if not recovering:
+            return
+        recovering = False
 
 
 def _conclude(search: "Search") -> None:

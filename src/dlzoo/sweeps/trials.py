@@ -78,16 +78,16 @@ class Search:
             ) from None
         return study
 
-    def work(self, worker: int) -> None:
+    def work(self, worker: int, new_trials: bool = True) -> None:
         study = self.study()
-        while claim := self._claim(study):
+        while claim := self._claim(study, new_trials):
             trial, lock = claim
             try:
                 self._train(study, trial)
             finally:
                 lock.release()
 
-    def _claim(self, study: optuna.Study) -> tuple[Trial, FileLock] | None:
+    def _claim(self, study: optuna.Study, new_trials: bool) -> tuple[Trial, FileLock] | None:
         """A trial whose worker has died, or else a new one."""
         with self.sweep.lock("study"):
             trials = study.get_trials(deepcopy=False)
@@ -96,7 +96,7 @@ class Search:
                     with suppress(Timeout):
                         (lock := self.sweep.lock(old.number)).acquire(timeout=0)
                         return Trial(study, old._trial_id), lock
-            if len(trials) >= self.trials:
+            if len(trials) >= self.trials or not new_trials:
                 return None
             self.sweep.job(len(trials)).require_unused()
             trial = study.ask()

@@ -78,7 +78,7 @@ def _sheet(path: Path, how: Reading) -> Iterator[Table]:
     """The first sheet that has anything on it."""
     with _complaints(path), pd.ExcelFile(path, engine="openpyxl") as book:
         options = {"header": None, "dtype": str, "keep_default_na": False}
-        sheets = (book.parse(name, **options).fillna("") for name in book.sheet_names)
+        sheets = (pd.read_excel(book, name, **options).fillna("") for name in book.sheet_names)
         cells = next((sheet for sheet in sheets if sheet.size), pd.DataFrame())
     cells = cells.set_axis(pd.RangeIndex(1, len(cells) + 1, name="row"))
     head = {n: [cell.strip() for cell in row] for n, *row in cells.head(HEAD_ROWS).itertuples()}

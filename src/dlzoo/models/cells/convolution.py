@@ -4,13 +4,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dlzoo.models.linear import Linear
+
 
 class CausalConvolution(nn.Module):
     """ReLU units that see a step and the `kernel` - 1 before it. Its state is those steps."""
 
     def __init__(self, inputs: int, size: int, kernel: int) -> None:
         super().__init__()
-        self.kernel, self.taps = kernel, nn.Linear(inputs * kernel, size)
+        self.kernel, self.taps = kernel, Linear(inputs * kernel, size)
 
     def forward(self, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
         earlier = x.new_zeros(self.kernel - 1, *x.shape[1:]) if state is None else state

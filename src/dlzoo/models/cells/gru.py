@@ -16,7 +16,7 @@ from dlzoo.models.cells.cell import (
     through_sigmoid,
     through_tanh,
 )
-from dlzoo.runtime.products import accumulator
+from dlzoo.runtime.products import accumulator, linear
 
 RESETS = ("before", "after")
 
@@ -58,7 +58,7 @@ class GRU(Cell):
             h = torch.gru_cell(x[0], state[0], W, U, b, recurrent_bias)[None]
             return h, h
         parts = [2 * self.size, self.size]
-        drives = [F.linear(x, *pair) for pair in zip(W.split(parts), b.split(parts), strict=True)]
+        drives = [linear(x, *pair) for pair in zip(W.split(parts), b.split(parts), strict=True)]
         if self.reset_bias is None:
             h = _ResetBefore.apply(*drives, state[0], *U.split(parts))
         else:

@@ -9,7 +9,7 @@ from torch.autograd.function import Function, once_differentiable
 
 from dlzoo.models.cells.cell import backwards, history, outer_sum, through_sigmoid, through_tanh
 from dlzoo.models.cells.lstm import LSTM
-from dlzoo.runtime.products import accumulator
+from dlzoo.runtime.products import accumulator, linear
 
 
 class PeepholeLSTM(LSTM):
@@ -25,7 +25,7 @@ class PeepholeLSTM(LSTM):
         self, x: Tensor, state: Tensor, W: Tensor, U: Tensor, b: Tensor
     ) -> tuple[Tensor, Tensor]:
         p = self.peepholes.to(x.dtype).view(3, -1)
-        h, c = _ThroughTime.apply(F.linear(x, W, b), state[0], state[1], U, p)
+        h, c = _ThroughTime.apply(linear(x, W, b), state[0], state[1], U, p)
         return h, torch.stack([h[-1], c])
 
 
