@@ -1,6 +1,6 @@
 """Whole sweeps, from the command's start to its exit.
 
-python experiments/benchmarks/sweeps.py lightning [--epochs 2]   12 MLP trials on MNIST
+python experiments/benchmarks/sweeps.py lightning [--epochs 1]   12 MLP trials on MNIST
 python experiments/benchmarks/sweeps.py sharing                  4 fine-tuning rates of the DBN
 python experiments/benchmarks/sweeps.py workers                  1 and 2 workers, on small models
 """
@@ -30,7 +30,7 @@ def show(contenders, rounds):
         print_row(name, f"{spent:.1f}", f"{next(iter(seconds.values())) / spent:.2f}x")
 
 
-def lightning(rounds, epochs):
+def lightning(rounds, epochs, **_):
     same = "model=mlp dataset=mnist recipe=null model.hidden=[500,300] trainer.batch_size=128"
     ours = [*TRAIN, "-m", *same.split(), f"trainer.epochs={epochs}"]
     ours += [f"trainer.lr={RATES}", f"seed={SEEDS}"]
@@ -43,7 +43,7 @@ def lightning(rounds, epochs):
         show({name: partial(seconds_of, *words) for name, words in contenders.items()}, rounds)
 
 
-def sharing(rounds, epochs):
+def sharing(**_):
     words = "-m", "model=dbn", "dataset=mnist", f"trainer.finetune.lr={RATES}", "output_dir=sweep"
     with tempfile.TemporaryDirectory() as folder:
         print(f"All four: {command(folder, *TRAIN, *words)[0]:.0f} s\n")
@@ -53,8 +53,8 @@ def sharing(rounds, epochs):
             print_row(job.name, 3 - (job / "train.log").read_text().count("taken from"), seconds)
 
 
-def workers(rounds, epochs):
-    words = [*TRAIN, "-m", "model=mlp,cnn,rbm,lstm", "dataset=digits", f"seed={SEEDS}"]
+def workers(rounds, models, **_):
+    words = [*TRAIN, "-m", f"model={models}", "dataset=digits", "seed=0,1,2,3"]
     show({f"workers={n}": partial(seconds_of, *words, f"workers={n}") for n in (1, 2)}, rounds)
 
 
@@ -63,10 +63,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--epochs", type=int, default=1)
+    parser.add_argument("--models", default="mlp,rbm,dbn,autoencoder", help="for workers")
     arguments = parser.parse_args()
     announce()
-    measures[arguments.measure](arguments.rounds, arguments.epochs)
+    measures[arguments.measure](**vars(arguments))
 
 
 if __name__ == "__main__":

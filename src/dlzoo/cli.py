@@ -9,6 +9,7 @@ from pathlib import Path
 
 import dlzoo
 from dlzoo.errors import DlzooError
+from dlzoo.runtime.garbage import collect_seldom
 
 
 def make_parser(command: str, description: str | None) -> argparse.ArgumentParser:
@@ -26,6 +27,7 @@ def make_parser(command: str, description: str | None) -> argparse.ArgumentParse
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
+    collect_seldom()
     try:
         yield
     except BrokenPipeError:  # as under `| head`

@@ -14,6 +14,7 @@ from dlzoo.runs.checkpoints import Checkpoints
 from dlzoo.runs.console import StageProgress
 from dlzoo.runs.folder import RunFolder, write_json
 from dlzoo.runs.weights import write_weights
+from dlzoo.runtime.device import keeping_freed_memory
 from dlzoo.training.loop import Training
 from dlzoo.training.stage import Stage
 
@@ -84,6 +85,7 @@ class Recorder(Checkpoints):
         self.board.flush()
         super().save()
 
+    @keeping_freed_memory()
     def finish(self) -> dict[str, float]:
         """Write all that a finished run has. Its metrics come last, since they mark it as that."""
         model, data, history = self.training.model, self.training.data, self.training.history

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from weakref import proxy
 
 import torch
 from torch import Tensor
@@ -20,7 +21,7 @@ def quickly_made(kind: Any) -> Callable[..., Optimizer]:
     def make(*arguments: Any, **options: Any) -> Optimizer:
         optimizer = kind.__new__(kind)
         for name in _HIDDEN_FROM_COMPILER:
-            setattr(optimizer, name, partial(inspect.unwrap(getattr(kind, name)), optimizer))
+            setattr(optimizer, name, partial(inspect.unwrap(getattr(kind, name)), proxy(optimizer)))
         optimizer.__init__(*arguments, **options)
         return optimizer
 

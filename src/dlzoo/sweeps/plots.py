@@ -36,7 +36,7 @@ def write_plots(
     columns = len(panels) if len(panels) <= COLUMNS else 3 if len(panels) <= 6 else COLUMNS
     rows = math.ceil(len(panels) / columns)
     figure = Figure((0.6 + 3.4 * columns, 3.2 * rows + 0.3), layout="constrained")
-    figure.suptitle("Each point is one configuration: the mean and spread of its seeds", size=10)
+    figure.suptitle("Configurations: mean and spread over seeds", size=10)
     models = list(dict.fromkeys(c.settings["model"] for c in configurations))
     for place, (key, dataset, name, some) in enumerate(panels, start=1):
         label = f"{name} on {dataset}" if len(kinds) > 1 else name

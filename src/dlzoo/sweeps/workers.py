@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from omegaconf import DictConfig
 
 from dlzoo.runs import console
+from dlzoo.runtime.garbage import collect_seldom
 from dlzoo.sweeps import jobs
 
 Task = Callable[[int], None]
@@ -48,11 +49,13 @@ class Crew:
 
 
 def anywhere(task: Task, config: DictConfig) -> None:
+    collect_seldom()
     with console.keeping_to_files():  # or the workers' lines would be mixed up
         task(config.number)
 
 
 def on_this_machine(task: Task, crew: Crew, config: DictConfig) -> None:
+    collect_seldom()
     take_gpu(crew.folder)
     anywhere(task, config)
 

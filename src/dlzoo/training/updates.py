@@ -65,8 +65,7 @@ class Updates:
 
     def close(self) -> None:
         """Free the recordings now, and not at some moment when a later one is in use."""
-        if self.replay is not None:
-            self.replay.recordings.clear()
+        self.replay = None
 
     def _learn(self, inputs: Tensors) -> Tensors:
         rule, xs = self.stage.rule, inputs["x"].unbind()
