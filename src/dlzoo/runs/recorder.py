@@ -35,7 +35,7 @@ class Recorder(Checkpoints):
     ) -> None:
         super().__init__(folder, training, seconds)
         self.judge, self.board = judge, Board(folder, epochs_done=len(training.history))
-        self.board.add_settings(config.flat())
+        self.board.add_settings({k: v for k, v in config.flat().items() if "_target_" not in k})
         self.progress: StageProgress | None = None
 
     def __exit__(self, *error: object) -> None:
@@ -92,7 +92,9 @@ class Recorder(Checkpoints):
         write_weights(model, self.folder.weights)
         self.folder.write_history(history)
         report = Report(model, data)
-        self.board.add_scalars("final", report.metrics)
+        for name, value in report.metrics.items():  # HParams first shows those that sort first
+            section = "final" if name.startswith(("val/", "test/")) else "reference"
+            self.board.add_scalars(section, {name: value})
         self.board.add_figures(figures.of_run(report, history))
         if isinstance(model, Stack):
             projector.add_codes(self.board.writer, model, data)

@@ -56,7 +56,7 @@ def _draw(axes: Axes, some: list[Configuration], key: str, metric: str, models: 
             axes.set_xscale("log")
             axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0, 0)))
         else:
-            axes.xaxis.set_major_locator(MaxNLocator(4, integer=isinstance(xs[0], int)))
+            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     else:
         names = sorted(set(map(as_typed, xs)), key=lambda name: (len(name), name))
         xs, slanted = [names.index(as_typed(x)) for x in xs], len("".join(names)) > 28

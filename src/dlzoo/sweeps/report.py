@@ -103,7 +103,10 @@ def _spelt(configuration: Configuration, metric: str) -> str:
     mean, spread = configuration.mean(metric), configuration.spread(metric)
     if mean is None or metric == "seconds":
         return "" if mean is None else f"{mean:.1f}"
-    return spell(metric, mean) + ("" if spread is None else f" ± {spell(metric, spread)}")
+    if spread is None:
+        return spell(metric, mean)
+    spread = spread if metric.endswith("/error") else float(f"{spread:.2g}")
+    return f"{spell(metric, mean)} ± {spell(metric, spread)}"
 
 
 def _print(header: list[str], rows: list[list[str]], keys: int) -> None:
