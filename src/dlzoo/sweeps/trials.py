@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import Any
 import optuna
 from filelock import FileLock, Timeout
 from optuna.trial import Trial, TrialState
+from sqlalchemy.engine import URL
 
 from dlzoo.config.compose import compose
 from dlzoo.config.schema import Config
@@ -58,25 +60,29 @@ class Search:
         return config
 
     def study(self) -> optuna.Study:
-        from sqlalchemy.engine import URL
-
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        own = URL.create("sqlite", database=str(self.sweep.path / "study.db"))
-        url = self.storage or own.render_as_string()
-        waits = {"connect_args": {"timeout": 60}} if url.startswith("sqlite") else {}
-        pruner = optuna.pruners.SuccessiveHalvingPruner(FIRST_RUNG, KEEP_ONE_IN)
+        for _ in range(2):  # machines that start together race to make a new database's tables
+            with suppress(Exception):
+                return self._opened()
+            time.sleep(1)
         try:
-            with self.sweep.lock("study"):
-                storage = optuna.storages.RDBStorage(url, waits | {"pool_pre_ping": True})
-                study = optuna.create_study(
-                    storage=storage, study_name=self.name, pruner=pruner, load_if_exists=True
-                )
+            return self._opened()
         except Exception as error:  # each database's driver has its own
             reason = str(error.__cause__ or error).partition("\n")[0]
             raise DlzooError(
                 f"Can't open the study: {reason}. Check storage=URL, and install its driver."
             ) from None
-        return study
+
+    def _opened(self) -> optuna.Study:
+        own = URL.create("sqlite", database=str(self.sweep.path / "study.db"))
+        url = self.storage or own.render_as_string()
+        waits = {"connect_args": {"timeout": 60}} if url.startswith("sqlite") else {}
+        pruner = optuna.pruners.SuccessiveHalvingPruner(FIRST_RUNG, KEEP_ONE_IN)
+        with self.sweep.lock("study"):
+            storage = optuna.storages.RDBStorage(url, waits | {"pool_pre_ping": True})
+            return optuna.create_study(
+                storage=storage, study_name=self.name, pruner=pruner, load_if_exists=True
+            )
 
     def work(self, worker: int, new_trials: bool = True) -> None:
         study = self.study()
