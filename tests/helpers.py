@@ -113,6 +113,7 @@ def _stack(settings):
 
 FEW_DIGITS = "dataset.val_size=1250"  # which leaves 187, in batches of 8 and 9
 TINY_TEXT = "dataset=text dataset.path=x.txt dataset.window=3 model.hidden=4"
+_ADAM = "trainer.optimizer=Adam trainer.optimizer.betas=[0.8,0.9]"
 _RBM = f"model=rbm model.hidden=8 {FEW_DIGITS}"
 # Every rule, sampler, cell and optimizer that the defaults use. Those on text read x.txt.
 EVERY_RULE = {
@@ -120,7 +121,7 @@ EVERY_RULE = {
     "mlp": _one_stage(f"model=mlp model.hidden=8 model.dropout=0.2 {FEW_DIGITS} augment.rotate=9"),
     "adversarial": _one_stage(f"model=mlp model.hidden=8 trainer.adversarial=0.3 {FEW_DIGITS}"),
     "lenet5": _one_stage(f"model=lenet5 {FEW_DIGITS}"),
-    "cnn": _one_stage(f"model=cnn model.channels=[4] {FEW_DIGITS} trainer.optimizer=Adam"),
+    "cnn": _one_stage(f"model=cnn model.channels=[4] {FEW_DIGITS} {_ADAM}"),
     "muon": _one_stage(f"model=mlp model.hidden=8 {FEW_DIGITS} trainer.optimizer=Muon"),
     "rnn": _one_stage(f"model=rnn model.hidden=4 {FEW_DIGITS}"),
     "lstm": _one_stage(f"model=cnn_lstm {TINY_TEXT} dataset.context=9 model.channels=[4]"),

@@ -1,7 +1,7 @@
 # Your own arrays of images or vectors: .npy, .npz or IDX.
 _target_: dlzoo.data.arrays
 has: [images, sequences, targets, classes]  # as the file allows
-hidden: auto  # what model.hidden becomes in the models that can size themselves
+model_hidden: auto  # for the models that can size their layers to the data
 path: null
 target: null  # a file of labels or values, or an array's name in the .npz
 task: auto  # or classification, regression

@@ -1,7 +1,7 @@
 # Three symptoms of illness and three signs of health, for each of 500 people (generated).
 _target_: dlzoo.data.flu
 has: [targets, classes]
-hidden: auto  # what model.hidden becomes in the models that can size themselves
+model_hidden: auto  # for the models that can size their layers to the data
 size: 500
 val_size: 0.2
 test_size: 500

@@ -1,7 +1,7 @@
 # Your own folder of images, with a folder for each class or without labels.
 _target_: dlzoo.data.images
 has: [images, sequences, targets, classes]
-hidden: auto  # what model.hidden becomes in the models that can size themselves
+model_hidden: auto  # for the models that can size their layers to the data
 path: null
 side: auto  # pixels; auto keeps a size of up to 64 that all share, and otherwise takes 32
 colour: auto  # or true, false

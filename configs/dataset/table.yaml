@@ -1,7 +1,7 @@
 # Your own table: CSV, TSV, xlsx or Parquet.
 _target_: dlzoo.data.table
 has: [targets, classes]
-hidden: auto  # what model.hidden becomes in the models that can size themselves
+model_hidden: auto  # for the models that can size their layers to the data
 path: null
 encoding: utf-8  # or cp1252, gb18030, utf-16, ...
 header: auto  # or its line, or 0 for none

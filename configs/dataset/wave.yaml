@@ -1,7 +1,7 @@
 # A wavy curve to fit, for regression (generated).
 _target_: dlzoo.data.wave
 has: [targets]
-hidden: auto  # what model.hidden becomes in the models that can size themselves
+model_hidden: auto  # for the models that can size their layers to the data
 size: 1000
 val_size: 0.2
 test_size: 500

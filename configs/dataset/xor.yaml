@@ -1,7 +1,7 @@
 # Exclusive or: points near the four corners of a square (generated).
 _target_: dlzoo.data.xor
 has: [targets, classes]
-hidden: auto  # what model.hidden becomes in the models that can size themselves
+model_hidden: auto  # for the models that can size their layers to the data
 size: 400
 val_size: 0.2
 test_size: 400

@@ -6,6 +6,6 @@ model:
   _target_: dlzoo.models.Autoencoder
   trainers: [greedy, backprop]
   needs: []
-  hidden: ${oc.select:dataset.hidden,[1000,500,250,30]}  # Hinton & Salakhutdinov 2006; the last is the code
+  hidden: ${oc.select:dataset.model_hidden,[1000,500,250,30]}  # Hinton & Salakhutdinov 2006; the last is the code
   init_std: 0.01
   input_dropout: 0

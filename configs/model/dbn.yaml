@@ -7,7 +7,7 @@ model:
   trainers: [greedy, backprop, up_down]
   needs: [targets]
   has: [forecasts]
-  hidden: ${oc.select:dataset.hidden,[500,500,2000]}  # Hinton, Osindero & Teh 2006
+  hidden: ${oc.select:dataset.model_hidden,[500,500,2000]}  # Hinton, Osindero & Teh 2006
   init_std: 0.01
   input_dropout: 0
   dropout: 0

@@ -7,7 +7,7 @@ model:
   trainers: [backprop]
   needs: [targets]
   has: [forecasts]
-  hidden: ${oc.select:dataset.hidden,[256,256]}
+  hidden: ${oc.select:dataset.model_hidden,[256,256]}
   activation: relu  # or sigmoid, tanh
   input_dropout: 0
   dropout: 0

@@ -6,7 +6,7 @@ model:
   _target_: dlzoo.models.RBM
   trainers: [contrastive]
   needs: []
-  hidden: ${oc.select:dataset.hidden,500}
+  hidden: ${oc.select:dataset.model_hidden,500}
   hidden_units: binary  # or gaussian, noisy_relu, categorical, softmax; the data picks the visible
   categories: 2  # units in each categorical group
   init_std: 0.01

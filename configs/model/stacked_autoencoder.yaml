@@ -6,7 +6,7 @@ model:
   _target_: dlzoo.models.stacked_autoencoder
   trainers: [greedy, backprop]
   needs: []
-  hidden: ${oc.select:dataset.hidden,[1000,1000,1000]}
+  hidden: ${oc.select:dataset.model_hidden,[1000,1000,1000]}
   masking: 0.25  # share of inputs set to 0, as in Vincent et al. 2010
   noise: 0  # standard deviation of added Gaussian noise; with masking 0 too, the layers are plain
   tied: true

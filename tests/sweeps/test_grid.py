@@ -217,3 +217,17 @@ def test_a_grid_over_files_knows_them_however_they_are_spelt(command):
     assert sorted(pd.read_csv("s/dlzoo-report.csv")["seeds"]) == [1, 2]
     with pytest.raises(SystemExit, match="reads several files"):
         command("train", "resume=s", "dataset.path=b.npy")
+
+
+@posix
+def test_slurms_refusal_is_passed_on_and_fails_no_job(command, monkeypatch, tmp_path):
+    for name in ("srun", "sbatch"):
+        Path(name).write_text("#!/bin/sh\necho invalid partition >&2\nexit 1\n")
+        Path(name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    slurm = "hydra/launcher=submitit_slurm", "hydra.launcher.partition=typo", "workers=3"
+    with pytest.raises(SystemExit, match=r"Slurm refuses the jobs: .*invalid partition"):
+        command("train", "-m", *MLP, "seed=range(5)", *slurm, "output_dir=s")
+    [script] = Path("s").rglob("*submission*.sh")
+    assert "--partition=typo" in script.read_text() and "--array=0-4%3" in script.read_text()
+    assert JobFolder("s/0").state == "unfinished"

@@ -12,7 +12,9 @@ from helpers import assert_same_weights, spawn
 import dlzoo
 from dlzoo.config.catalog import Catalog
 from dlzoo.config.compose import compose
+from dlzoo.data.strings import StringSpec
 from dlzoo.runs import figures
+from dlzoo.runs.building import build_model
 from dlzoo.sweeps.folder import JobFolder
 from dlzoo.sweeps.space import corners, read_space, usual_space
 
@@ -125,6 +127,7 @@ def test_a_space_of_ones_own_may_be_nested_and_listed_and_the_command_wins(comma
 def test_every_model_has_a_space_whose_corners_it_accepts(model):
     dataset = "digit_strings" if model == "attention" else "digits"
     words = [f"model={model}", f"dataset={dataset}"]
+    spec = StringSpec((1, 8, 8), "binary", classes=[0, 1])
     for trainer in compose(words).model.trainers:
         name = usual_space(config := compose([*words, f"trainer={trainer}"]), Catalog())
         assert (name == "backprop") == (trainer == "backprop" != config.model.trainers[0])
@@ -133,6 +136,7 @@ def test_every_model_has_a_space_whose_corners_it_accepts(model):
             compose([*words, f"trainer={trainer}", *corner]).flat() for corner in corners(space)
         )
         assert all(first[key] != last[key] for key in space)
+        build_model(compose([*words, f"trainer={trainer}", *corners(space)[1]]), spec)
 
 
 @pytest.mark.parametrize(

@@ -34,13 +34,12 @@ def read_request(words: Sequence[str], config_dir: str | Path | None) -> schema.
     keys = [split(word)[0] for word in words]
     if "resume" not in keys:
         return compose(words, config_dir)
-    changeable = ("device", "data_dir", "dataset.path")
-    if fixed := [key for key in keys if key not in ("resume", *changeable)]:
+    if fixed := [key for key in keys if key not in ("resume", *schema.MOVABLE)]:
         raise DlzooError(
             f"A resumed run keeps its settings, so leave out {', '.join(fixed)}. "
             "To train on from its weights with other settings, use init_from=RUN."
         )
-    options = read_options(words, ["resume"], changeable)
+    options = read_options(words, ["resume"], schema.MOVABLE)
     return Resume(options.pop("resume"), options)
 
 
@@ -111,7 +110,7 @@ def _run_hydra(overrides: list[str], catalog: Catalog) -> dict[str, Any]:
     values = cast(dict[str, Any], OmegaConf.to_container(own_keys, resolve=True))
     for group in ("model", "dataset", "trainer"):
         values[group] = {"name": choices[group]} | values.get(group, {})
-    values["dataset"].pop("hidden", None)  # the model has read it
+    values["dataset"].pop("model_hidden", None)  # the model has read it
     pairing = "{model}_{dataset}_{trainer}".format_map(choices)
     wanted = {
         "recipe/any": "{model}_{trainer}".format_map(choices),

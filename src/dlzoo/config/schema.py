@@ -23,6 +23,7 @@ from dlzoo.errors import DlzooError, unknown
 
 UNSET: Any = None  # a default that is never read: only the keys that were set are passed on
 PLACES = ("output_dir", "data_dir", "device")  # where a run happens, as against what it is
+MOVABLE = ("device", "data_dir", "dataset.path")  # what may change when it resumes
 DECLARATIONS = ("trainers", "needs", "has", "not_for")  # of what pairs with what
 Decay = Literal["constant", "linear", "cosine", "trapezoid"]
 Fraction = Annotated[float, Field(ge=0, lt=1)]

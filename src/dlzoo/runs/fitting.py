@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -54,7 +55,7 @@ def start(config: Config, around: Surroundings = ALONE) -> Run:
         by_leader(folder.require_unused)
     choose_device(config.device)  # a wrong name should not wait for the data
     config = adapted(config, data := around.data_of(config))
-    if len(set(distributed.from_each(repr((config.flat(), data.spec))))) > 1:
+    if len(set(distributed.from_each(repr((config.identity(), data.spec))))) > 1:
         raise DlzooError("The ranks train one model together. Give all the same settings and data.")
     training = build_training(config, data, initialise=True)
     name = config.experiment or f"{config.model.name}-{config.dataset.name}"
@@ -126,7 +127,7 @@ def _train(
         _introduce(folder, config, training)
         recorder = Recorder(folder, config, training, seconds, around.judge) if leads else None
         with recorder or Checkpoints(folder, training, seconds) as observer:
-            training.run(observer, shared.once)
+            training.run(observer, partial(shared.once, observer.stop.honour))
             observer.save()
             metrics = by_leader(recorder.finish if recorder else dict)
             return _summarised(Run(folder, config, training.data.spec, training.model, metrics))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from dlzoo.config.schema import Config
 from dlzoo.runs.folder import read_state, write_state
@@ -30,7 +30,7 @@ class SharedStages:
             return
         settings = {
             key: value
-            for key, value in config.flat().items()
+            for key, value in config.identity().items()
             if key not in LEFT_OUT and not key.startswith("trainer.finetune.")
         }
         data = training.data
@@ -45,11 +45,20 @@ class SharedStages:
                     history.update(weights.cpu().numpy().tobytes())
                 self.files[stage.name] = folder / f"{history.hexdigest()[:32]}.pt"
 
-    def once(self, stage: Stage, train: Callable[[], Outcome]) -> Outcome:
+    def once(
+        self, meanwhile: Callable[[], None], stage: Stage, train: Callable[[], Outcome]
+    ) -> Outcome:
+        """Another worker may be training the stage now. `meanwhile` is called during that wait."""
         if (file := self.files.get(stage.name)) is None:
             return train()
-        with FileLock(file.with_suffix(".lock")):  # another worker may be training it now
-            if file.exists():
-                return read_state(file, "or delete it to compute it again")
-            write_state(file, outcome := train())
-            return outcome
+        while True:
+            try:
+                held = FileLock(file.with_suffix(".lock")).acquire(timeout=0.5)
+            except Timeout:
+                meanwhile()
+                continue
+            with held:
+                if file.exists():
+                    return read_state(file, "or delete it to compute it again")
+                write_state(file, outcome := train())
+                return outcome

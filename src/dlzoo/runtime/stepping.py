@@ -26,11 +26,11 @@ def quickly_made(kind: Any) -> Callable[..., Optimizer]:
         return optimizer
 
     make.__signature__ = inspect.signature(kind)  # type: ignore[attr-defined]
-    return make if kind in _KERNELS else kind
+    return make if kind in KERNELS else kind
 
 
 def takes_device_rate(optimizer: Optimizer) -> bool:
-    return type(optimizer) is Muon or _is_fused(optimizer)
+    return type(optimizer) is Muon or is_fused(optimizer)
 
 
 @torch.no_grad()
@@ -40,21 +40,21 @@ def step(optimizer: Optimizer, rate: Tensor | None = None) -> None:
     These networks' updates are so short that torch's Python around a fused kernel takes as long as
     the kernel, so the kernel is called directly.
     """
-    if _is_fused(optimizer):
+    if is_fused(optimizer):
         optimizer._opt_called = True  # type: ignore[attr-defined]  # schedulers look for it
         for group in optimizer.param_groups:
             if parameters := [p for p in group["params"] if p.grad is not None]:
                 lr = group["lr"] if rate is None else rate
-                _KERNELS[type(optimizer)](group, parameters, optimizer.state, lr)
+                KERNELS[type(optimizer)](group, parameters, optimizer.state, lr)
     elif rate is None:
         optimizer.step()
     else:
         _in_proportion(optimizer, rate)
 
 
-def _is_fused(optimizer: Optimizer) -> bool:
+def is_fused(optimizer: Optimizer) -> bool:
     settings = optimizer.defaults
-    return type(optimizer) in _KERNELS and bool(settings["fused"]) and not settings.get("amsgrad")
+    return type(optimizer) in KERNELS and bool(settings["fused"]) and not settings.get("amsgrad")
 
 
 def _sgd(group: dict[str, Any], parameters: Any, state: Any, lr: Any) -> None:
@@ -97,4 +97,4 @@ def _in_proportion(optimizer: Optimizer, rate: Tensor) -> None:
         weight.sub_(start).mul_(rate).add_(start)
 
 
-_KERNELS: dict[type, Callable[..., None]] = {SGD: _sgd, Adam: _adam, AdamW: _adam}
+KERNELS: dict[type, Callable[..., None]] = {SGD: _sgd, Adam: _adam, AdamW: _adam}

@@ -27,6 +27,7 @@ from dlzoo.training.adapting import adapted
 
 Auto = Literal["auto"]
 FEWEST_TO_VALIDATE = 40  # examples; with fewer, all are trained on
+FEWEST_IN_FLOAT32 = 500  # rows of float32 input, for which a copy of the model in that type pays
 PARAMETERS = {
     "model.hidden": "hidden_layer_sizes",
     "trainer.pretrain.epochs": "pretrain_epochs",
@@ -85,17 +86,17 @@ class _Stack(BaseEstimator):
         data = as_data(X, y, task, held, test_size=0, seed=seed)
         training = build_training(adapted(config, data), data)
         training.run(Printer(self))
-        # Float64 input gets float64 answers, which don't depend on the rows that it comes with.
-        self._in_float32 = copy.deepcopy(training.model.cpu())
-        self.model_: Any = training.model.double()
+        # In float64, so that an answer does not depend on which rows it is computed with.
+        self.model_: Any = training.model.to("cpu", torch.float64)
         self.spec_, self.history_ = training.data.spec, training.history
 
     def _apply(self, function: Callable[[Any, Tensor], Tensor], X: Any) -> Tensor:
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, **CHECKS)
-        model = self._in_float32 if X.dtype == np.float32 else self.model_
-        spec, dtype = self.spec_, getattr(torch, X.dtype.name)
-        return over_rows(lambda x: function(model, spec.prepare(x, dtype)), spec.store(X))
+        spec, model, dtype = self.spec_, self.model_, torch.float64
+        if X.dtype == np.float32 and len(X) >= FEWEST_IN_FLOAT32:
+            model, dtype = copy.deepcopy(model).float(), torch.float32
+        return over_rows(lambda x: function(model, spec.prepare(x, dtype)), spec.store(X)).double()
 
 
 class DBNClassifier(ClassifierMixin, _Stack):

@@ -89,7 +89,7 @@ class SweepFolder:
                 f"{self.path} holds a {plan.get('kind')}. Continue it by dlzoo {command} "
                 "resume=FOLDER, or choose another output_dir."
             )
-        return plan
+        return {key: plan[key] for key in plan.keys() - {"format", "kind"}}
 
     def write_plan(self, kind: Literal["grid", "search"], **plan: Any) -> None:
         write_json(self.plan, {"format": FORMAT, "kind": kind, **plan})

@@ -4,7 +4,7 @@ import logging
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,12 @@ from dlzoo.config.overrides import PATH_KEYS, grid
 from dlzoo.config.paths import short
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
-from dlzoo.runs.folder import reading
+from dlzoo.runs.folder import read_json, reading
 from dlzoo.sweeps import report
 from dlzoo.sweeps.folder import SweepFolder
 from dlzoo.sweeps.jobs import run_job
 from dlzoo.sweeps.launching import Launcher, WorkerDied
+from dlzoo.sweeps.workers import Task
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +33,14 @@ class Job:
     config: schema.Config | None
     refusal: str = ""
 
-    def configure(self) -> schema.Config:
+    @classmethod
+    def stored(cls, entry: dict[str, Any]) -> "Job":
+        return cls(**entry | {"config": entry["config"] and schema.check(entry["config"])})
+
+    def configure(self, changes: dict[str, str]) -> schema.Config:
         if self.config is None:
             raise DlzooError(self.refusal)
-        return self.config
+        return self.config.moved(changes)
 
     def as_dict(self) -> dict[str, Any]:
         return vars(self) | {"config": self.config and self.config.as_dict()}
@@ -61,7 +66,7 @@ def start(words: Sequence[str], config_dir: str | None) -> None:
         known |= {job.identity: job for job in jobs}
         sweep.write_plan("grid", jobs=[job.as_dict() for job in known.values()])
     numbers = dict(zip(known, count()))
-    _run(sweep, {numbers[job.identity]: job for job in jobs}, launcher)
+    _run(sweep, {numbers[job.identity]: job for job in jobs}, {}, launcher)
 
 
 def resume(words: Sequence[str], trust: bool) -> None:
@@ -74,12 +79,11 @@ def resume(words: Sequence[str], trust: bool) -> None:
         raise DlzooError(
             "This sweep reads several files. Put them back, or resume its runs singly."
         )
-    for number, job in jobs.items():
-        if job.config is not None:
-            jobs[number] = Job(job.words, job.config.moved(request.changes))
-            if not trust:
-                refuse_foreign_code(job.config)
-    _run(sweep, jobs, launcher)
+    for config in filter(None, (job.config for job in jobs.values())):
+        config.moved(request.changes)  # which refuses a path for data that has none
+        if not trust:
+            refuse_foreign_code(config)
+    _run(sweep, jobs, request.changes, launcher)
 
 
 def _checked_jobs(words: Sequence[str], config_dir: str | None) -> list[Job]:
@@ -109,17 +113,20 @@ def _checked_jobs(words: Sequence[str], config_dir: str | None) -> list[Job]:
 def _stored_jobs(sweep: SweepFolder) -> list[Job]:
     stored = sweep.read_plan("grid").get("jobs", [])
     with reading(sweep.plan, "or choose another output_dir"):
-        return [Job(**j | {"config": j["config"] and schema.check(j["config"])}) for j in stored]
+        return list(map(Job.stored, stored))
 
 
-def _run(sweep: SweepFolder, jobs: dict[int, Job], launcher: Launcher) -> None:
+def _run(
+    sweep: SweepFolder, jobs: dict[int, Job], changes: dict[str, str], launcher: Launcher
+) -> None:
     # Divergence would only come again. A failure may have been the machine's, so it is tried anew.
     waiting = [n for n in jobs if sweep.job(n).state not in ("finished", "diverged")]
     log.info(f"{len(jobs)} jobs in {short(sweep.path)}, of which {len(waiting)} are still to run")
     for number in waiting:
         sweep.job(number).ending.unlink(missing_ok=True)
+    common = set.intersection(*(set(job.words) for job in jobs.values()))
     try:
-        _launch(sweep, jobs, waiting, launcher)
+        _launch(sweep, partial(_work, sweep, changes, common), waiting, launcher)
     except (KeyboardInterrupt, SystemExit):
         go_on = shlex.quote(f"resume={short(sweep.path)}")
         log.info(f"The sweep has stopped. To continue it: python -m dlzoo.train {go_on}")
@@ -132,26 +139,36 @@ def _run(sweep: SweepFolder, jobs: dict[int, Job], launcher: Launcher) -> None:
         raise DlzooError("\n  ".join([f"{len(lost)} of {len(jobs)} jobs {states}:", *lines]))
 
 
-def _launch(sweep: SweepFolder, jobs: dict[int, Job], numbers: list[int], by: Launcher) -> None:
+def _launch(sweep: SweepFolder, work: Task, numbers: list[int], by: Launcher) -> None:
     """One death takes other workers with it, so each job that had begun is then tried alone."""
     while numbers := [number for number in numbers if sweep.job(number).state == "unfinished"]:
         try:
-            by.run(partial(_work, sweep, jobs), numbers, sweep)
+            by.run(work, numbers, sweep)
         except WorkerDied as death:
             if len(numbers) == 1:
-                sweep.job(numbers[0]).record(death, jobs[numbers[0]].words)
+                sweep.job(numbers[0]).record(death, _job(sweep, numbers[0]).words)
                 continue
             log.info("A worker has died. Its job goes on from the last checkpoint.")
             for suspect in [n for n in numbers if sweep.job(n).path.exists()] or numbers[:1]:
-                _launch(sweep, jobs, [suspect], by)
+                _launch(sweep, work, [suspect], by)
 
 
-def _work(sweep: SweepFolder, jobs: dict[int, Job], number: int) -> None:
-    job = jobs[number]
-    varied = [word for word in job.words if any(word not in j.words for j in jobs.values())]
+def _work(sweep: SweepFolder, changes: dict[str, str], common: set[str], number: int) -> None:
+    job = _job(sweep, number)
+    varied = " ".join(word for word in job.words if word not in common)
     with sweep.lock(number):  # a worker from an earlier launch may still be at it
         if sweep.job(number).state == "unfinished":
             sweep.job(number).path.mkdir(exist_ok=True)
-            log.info(f"\nJob {number}: {' '.join(varied)}")
-            folder = run_job(sweep, number, job.words, job.configure)
-            print(f"Job {number} {report.outcome(folder)}  ({' '.join(varied)})", flush=True)
+            log.info(f"\nJob {number}: {varied}")
+            folder = run_job(sweep, number, job.words, partial(job.configure, changes))
+            print(f"Job {number} {report.outcome(folder)}  ({varied})", flush=True)
+
+
+def _job(sweep: SweepFolder, number: int) -> Job:
+    return Job.stored(_entries(sweep.plan, sweep.plan.stat().st_mtime_ns)[number])
+
+
+@lru_cache(maxsize=1)
+def _entries(plan: Path, version: int) -> list[dict[str, Any]]:
+    """Read once by each worker, rather than sent with every task."""
+    return read_json(plan)["jobs"]

@@ -1,12 +1,14 @@
 """Where a sweep's tasks run: in this process, or through one of Hydra's launchers."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from subprocess import CalledProcessError
 from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
@@ -26,7 +28,7 @@ from dlzoo.errors import DlzooError, unknown
 from dlzoo.runs.signals import StopRequest
 from dlzoo.sweeps import jobs
 from dlzoo.sweeps.folder import SweepFolder
-from dlzoo.sweeps.workers import Crew, Task, anywhere, on_this_machine, under_joblib
+from dlzoo.sweeps.workers import Crew, Task, in_worker, under_joblib
 
 LAUNCHERS = ("basic", "joblib", "submitit_local", "submitit_slurm")
 
@@ -89,17 +91,18 @@ class Launcher:
         count = self.at_once(len(numbers))
         with ExitStack() as stack:
             crew = Crew(Path(stack.enter_context(TemporaryDirectory())), os.getpid())
-            work = partial(anywhere, task)
+            work = partial(in_worker, task, None)
             if self.name != "submitit_slurm":  # which shares out the cores and GPUs itself
                 threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, _cores() // count))
                 stack.enter_context(patch.dict(os.environ, OMP_NUM_THREADS=threads))
-                work = partial(on_this_machine, task, crew)
+                work = partial(in_worker, task, crew)
             if self.name == "joblib":
                 stack.enter_context(StopRequest(on_signal=crew.dismiss))
                 work = partial(under_joblib, task, crew)
             launcher = stack.enter_context(self._hydras(work, sweep.launcher, count))
-            # Submitit's local mode starts all that it is given.
-            size = count if self.name == "submitit_local" else len(numbers)
+            # Submitit's local mode starts all that it is given, and joblib has two workers or more.
+            limited = self.name == "submitit_local" or (self.name == "joblib" and count == 1)
+            size = count if limited else len(numbers)
             for first in range(0, len(numbers), size):
                 self._launch(launcher, numbers[first : first + size])
 
@@ -111,6 +114,8 @@ class Launcher:
         try:
             results = launcher.launch([[f"+number={n}"] for n in numbers], initial_job_idx=0)
         except Death as error:
+            if isinstance(error.__cause__, CalledProcessError):
+                raise DlzooError(f"Slurm refuses the jobs: {error}") from None
             raise WorkerDied("Its process was killed, or crashed.") from error
         for result in results:
             _ = result.return_value  # raises what the task did
@@ -151,6 +156,8 @@ class Launcher:
             raise DlzooError(
                 'That launcher needs more libraries. Install them: pip install ".[slurm]"'
             )
+        if self.name == "submitit_slurm" and not shutil.which("srun"):
+            raise DlzooError("This machine has no Slurm. Use workers=N, or submitit_local.")
         with self._hydras(print, Path(), workers=1):  # which refuses wrong settings
             pass
 

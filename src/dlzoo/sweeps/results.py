@@ -1,12 +1,13 @@
 """The finished runs under a folder, gathered into configurations that differ only by seed."""
 
 import logging
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from dlzoo.config.overrides import as_typed
 from dlzoo.errors import DlzooError
@@ -28,11 +29,11 @@ class Configuration:
         return [metrics[metric] for metrics in self.metrics.values() if metric in metrics]
 
     def mean(self, metric: str) -> float | None:
-        return statistics.fmean(values) if (values := self.values(metric)) else None
+        return float(np.mean(values)) if (values := self.values(metric)) else None
 
     def spread(self, metric: str) -> float | None:
         """The sample standard deviation over seeds."""
-        return statistics.stdev(values) if len(values := self.values(metric)) > 1 else None
+        return float(np.std(values, ddof=1)) if len(values := self.values(metric)) > 1 else None
 
     def chief(self, split: str) -> str | None:
         return chief_metric(next(iter(self.metrics.values())), split)

@@ -1,25 +1,27 @@
 """An adaptive search, from its command to the best trial."""
 
 import logging
+import os
 import shlex
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
+from unittest.mock import patch
 
 from dlzoo.config.catalog import Catalog
 from dlzoo.config.compose import compose
 from dlzoo.config.overrides import (
     PATH_KEYS,
-    is_sweep,
+    choices,
     read_options,
     split,
     take_numbers,
     verbatim_value,
 )
 from dlzoo.config.paths import absolute, short
-from dlzoo.config.schema import Config
+from dlzoo.config.schema import MOVABLE, Config
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
 from dlzoo.runs.console import spell
@@ -34,7 +36,6 @@ if TYPE_CHECKING:
     from dlzoo.sweeps.trials import Search
 
 OPTIONS = ("space", "trials", "metric", "prune", "storage", "study", "output_dir", "resume")
-MOVABLE = ("device", "data_dir", "dataset.path")
 TRIALS = 30
 log = logging.getLogger(__name__)
 
@@ -47,6 +48,10 @@ def run(words: Sequence[str], config_dir: str | None, trust: bool) -> None:
     if resumed := options.get("resume"):
         sweep = SweepFolder(resumed)
         plan = _resumed_plan(sweep, words, options)
+        if plan["config_dir"] and not (trust or config_dir):
+            raise DlzooError(
+                f"This search reads {plan['config_dir']}. If you trust it, add --trust."
+            )
     else:
         plan = _new_plan(words, options, config_dir)
     config_dir, trusted = config_dir or plan["config_dir"], trust or not resumed
@@ -63,14 +68,18 @@ def run(words: Sequence[str], config_dir: str | None, trust: bool) -> None:
         plan = _merged(plan | {"name": name, "shared": "storage" in options}, sweep)
     plan |= changes
 
-    from dlzoo.sweeps.trials import Search  # Optuna is slow to import
+    from dlzoo.sweeps.trials import STORAGE, Search  # Optuna is slow to import
 
-    fields = {key: plan[key] for key in ("words", "space", "trials", "metric", "prune", "name")}
-    search = Search(
-        sweep, **fields, storage=options.get("storage"), config_dir=config_dir, trusted=trusted
-    )
-    _require_same_question(search, {"settings": config.identity(), "data": digest})
-    sweep.write_plan("search", **{k: v for k, v in plan.items() if k not in ("format", "kind")})
+    search = Search(sweep, **plan | {"config_dir": config_dir}, trusted=trusted)
+    with patch.dict(os.environ, {STORAGE: options.get("storage", "")}):
+        _require_same_question(search, {"settings": config.identity(), "data": digest})
+        with sweep.lock("plan"):
+            sweep.write_plan("search", **plan)
+        _search(search, launcher)
+
+
+def _search(search: "Search", launcher: Launcher) -> None:
+    sweep = search.sweep
     log.info(
         f"Searching {', '.join(search.space)} in {search.trials} trials, in {short(sweep.path)}"
     )
@@ -86,11 +95,10 @@ def run(words: Sequence[str], config_dir: str | None, trust: bool) -> None:
 def _anchored(word: str) -> str:
     """With any path made absolute, so that the search resumes from any folder."""
     key, value = split(word)
-    return (
-        f"{key}={verbatim_value(key, value) or 'null'}"
-        if key in PATH_KEYS and not is_sweep(word)
-        else word
-    )
+    if key in PATH_KEYS or (key == "dataset.target" and absolute(value).is_file()):
+        paths = (verbatim_value("input", split(one)[1]) for one in choices(word))
+        return f"{key}={','.join(str(path or 'null') for path in paths)}"
+    return word
 
 
 def _changes(options: dict[str, str]) -> dict[str, Any]:
@@ -156,7 +164,7 @@ def _require_same_question(search: "Search", question: dict[str, Any]) -> None:
     metric = study.user_attrs.get("metric") if study.trials else None
     changed = [key for key in question if first[key] != question[key]]
     if changed := changed + ["metric"] * (search.metric not in (None, metric or search.metric)):
-        mend = "Give this one its own study=NAME." if search.storage else "Change output_dir."
+        mend = "Give this one its own study=NAME." if search.shared else "Change output_dir."
         raise DlzooError(f"The study {search.name} differs in its {' and '.join(changed)}. {mend}")
     study.set_user_attr("question", question)
 
@@ -169,6 +177,8 @@ def _resumed_plan(sweep: SweepFolder, words: list[str], options: dict[str, str])
         k for k in given if k in ("space", "study", "output_dir") or k not in (*OPTIONS, *MOVABLE)
     ]:
         raise DlzooError(f"A resumed search keeps its settings, so leave out {', '.join(fixed)}.")
+    if "storage" in options and not plan["shared"]:
+        raise DlzooError("This search's study is in its own folder, so leave out storage.")
     if plan["shared"] and "storage" not in options:  # a URL may hold a password
         raise DlzooError("This search's database is not kept with it. Give storage=URL again.")
     return plan | {"words": [w for w in plan["words"] if split(w)[0] not in given] + words}
@@ -209,7 +219,8 @@ def _conclude(search: "Search") -> None:
     shown = filter(None, [study.user_attrs["metric"], chief_metric(metrics, "test")])
     scores = ", ".join(f"{name} {spell(name, metrics[name])}" for name in shown)
     log.info(f"Best on validation: trial {best.number}, with {scores}")
-    log.info(f"Run folder: {short(search.sweep.job(best.number).path)}\nTo repeat it:")
+    path = search.sweep.job(best.number).path
+    log.info(f"Run folder: {short(path) if path.exists() else 'on another machine'}\nTo repeat it:")
     own = ["--config-dir", search.config_dir] if search.config_dir else []
     print(shlex.join(["python", "-m", "dlzoo.train", *own, *search.words, *words_for(best.params)]))
 

@@ -25,7 +25,8 @@ def usual_space(config: Config, catalog: Catalog) -> str:
     """That of the model's family; for any other model or trainer, the optimizer's own settings."""
     family = config.model.dotted_name.rpartition(".")[2].lower()
     pretraining_skipped = config.trainer.name == "backprop" != config.model.trainers[0]
-    for name in [] if pretraining_skipped else [config.model.name, family]:
+    built_in = config.model.dotted_name.startswith("dlzoo.")
+    for name in [] if pretraining_skipped else [*[family] * built_in, config.model.name]:
         if name in catalog.files("search"):
             return name
     return "backprop"

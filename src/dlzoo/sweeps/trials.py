@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import time
 import warnings
 from contextlib import suppress
@@ -27,6 +28,7 @@ from dlzoo.sweeps.launching import WorkerDied
 from dlzoo.sweeps.results import chief_metric, cost
 from dlzoo.sweeps.space import Space, suggest, words_for
 
+STORAGE = "DLZOO_STORAGE"  # how workers get the URL, since submitit writes their tasks to the disk
 MOST_DEATHS = 2  # of the process that trains one trial
 # Trials are compared at 10% and 30% of their last stage, and each time a third go on.
 FIRST_RUNG, KEEP_ONE_IN, LAST_REPORT = 10, 3, 60
@@ -35,11 +37,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Search:
-    """
+    """All that a worker needs to know.
+
     Attributes:
         words: the settings that all trials share.
         metric: None is the model's chief validation metric.
-        storage: a database URL; None is a file in the sweep's folder.
+        shared: whether the study is in a database, and not in a file in the sweep's folder.
     """
 
     sweep: SweepFolder
@@ -49,7 +52,7 @@ class Search:
     metric: str | None
     prune: bool
     name: str
-    storage: str | None
+    shared: bool
     config_dir: str | None
     trusted: bool
 
@@ -75,7 +78,7 @@ class Search:
 
     def _opened(self) -> optuna.Study:
         own = URL.create("sqlite", database=str(self.sweep.path / "study.db"))
-        url = self.storage or own.render_as_string()
+        url = os.environ[STORAGE] if self.shared else own.render_as_string()
         waits = {"connect_args": {"timeout": 60}} if url.startswith("sqlite") else {}
         pruner = optuna.pruners.SuccessiveHalvingPruner(FIRST_RUNG, KEEP_ONE_IN)
         with self.sweep.lock("study"):
@@ -112,7 +115,7 @@ class Search:
 
     def _began_here(self, number: int) -> bool:
         """Otherwise it is another machine's, which does not share this folder."""
-        return self.storage is None or self.sweep.job(number).path.exists()
+        return not self.shared or self.sweep.job(number).path.exists()
 
     def _train(self, study: optuna.Study, trial: Trial) -> None:
         folder, point = self.sweep.job(trial.number), self._point(study, trial)

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -48,16 +47,13 @@ class Crew:
         return (self.folder / "dismissed").exists() or self.orphaned
 
 
-def anywhere(task: Task, config: DictConfig) -> None:
+def in_worker(task: Task, crew: Crew | None, config: DictConfig) -> None:
+    """Without a crew, it is on a cluster, which has given it its GPU."""
     collect_seldom()
+    if crew is not None:
+        take_gpu(crew.folder)
     with console.keeping_to_files():  # or the workers' lines would be mixed up
         task(config.number)
-
-
-def on_this_machine(task: Task, crew: Crew, config: DictConfig) -> None:
-    collect_seldom()
-    take_gpu(crew.folder)
-    anywhere(task, config)
 
 
 def under_joblib(task: Task, crew: Crew, config: DictConfig) -> None:
@@ -65,8 +61,8 @@ def under_joblib(task: Task, crew: Crew, config: DictConfig) -> None:
     try:
         if not crew.dismissed:
             with _stopping_when_dismissed(crew):
-                on_this_machine(task, crew, config)
-    except (KeyboardInterrupt, SystemExit):
+                in_worker(task, crew, config)
+    except KeyboardInterrupt:
         pass
     if crew.orphaned:
         os._exit(1)
@@ -79,7 +75,7 @@ def _stopping_when_dismissed(crew: Crew) -> Iterator[None]:
             if crew.dismissed:
                 return signal.raise_signal(signal.SIGTERM)
 
-    done, before = threading.Event(), signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    done, before = threading.Event(), signal.signal(signal.SIGTERM, signal.default_int_handler)
     (watcher := threading.Thread(target=watch, daemon=True)).start()
     try:
         yield

@@ -20,7 +20,6 @@ DECAYS = {  # from the share of the decay that has passed to the share of the ra
     "trapezoid": lambda passed: min(1, 5 * (1 - passed)),
     "cosine": lambda passed: (1 + math.cos(math.pi * passed)) / 2,
 }
-FUSED = (torch.optim.SGD, torch.optim.Adam, torch.optim.AdamW)
 STEPPED_BY_BATCH = (lr_scheduler.OneCycleLR, lr_scheduler.CyclicLR)
 
 
@@ -104,7 +103,7 @@ class Optimization:
     @property
     def momenta(self) -> tuple[object, ...]:
         """The settings, besides the rate, that change during a stage."""
-        return tuple((g.get("momentum"), g.get("betas")) for g in self.optimizer.param_groups)
+        return tuple((g.get("momentum"), *g.get("betas", ())) for g in self.optimizer.param_groups)
 
     def tensors(self) -> list[Tensor]:
         """The optimizers' state."""
@@ -155,7 +154,7 @@ class Optimization:
         }
         if "betas" in takes:
             offers["betas"] = (settings.momentum, takes["betas"].default[1])
-        if kind in FUSED:
+        if kind in stepping.KERNELS:
             offers["fused"] = not settings.optimizer.arguments.get("foreach")
 
         def make(*groups: dict[str, Any]) -> torch.optim.Optimizer:

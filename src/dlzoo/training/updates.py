@@ -6,24 +6,26 @@ import torch
 from torch import Tensor
 
 from dlzoo.rules.backprop import Backprop
-from dlzoo.runtime import graphs
+from dlzoo.runtime import graphs, stepping
 from dlzoo.runtime.replay import Record, Replay, Tensors, announce_eager
 from dlzoo.runtime.tape import tape
 from dlzoo.training.batches import Batch
 from dlzoo.training.optimization import Optimization
-from dlzoo.training.stage import Stage
 
 AT_ONCE = 8  # updates in a replay
 TAPE_PAYS_BELOW = 1_000_000  # multiply-adds in a step
 TAPE_PAYS_FROM = 1000  # steps
 
 
-def way_to_record(stage: Stage, device: torch.device) -> Record | None:
+def way_to_record(optimization: Optimization, device: torch.device) -> Record | None:
+    stage = optimization.stage
     if graph := graphs.for_device(device):
         return graph
     work = int(stage.settings.batch_size) * sum(p.numel() for p in stage.parameters.values())
     pays = work < TAPE_PAYS_BELOW and stage.steps >= TAPE_PAYS_FROM
-    return tape if pays and not isinstance(stage.rule, Backprop) else None
+    # Only a fused step is the same to the last bit, taped or not.
+    exact = stepping.is_fused(optimization.optimizer) and not isinstance(stage.rule, Backprop)
+    return tape if pays and exact else None
 
 
 class Updates:
@@ -33,7 +35,7 @@ class Updates:
         self.optimization, self.stage = optimization, optimization.stage
         self.parameters = self.stage.parameters
         self.replay = None
-        if record := way_to_record(self.stage, device):
+        if record := way_to_record(optimization, device):
             if obstacle := optimization.obstacle_to_replay():
                 announce_eager(f"Stage {self.stage.name}", obstacle, device)
             else:
