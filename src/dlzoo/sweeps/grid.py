@@ -35,7 +35,8 @@ class Job:
 
     @classmethod
     def stored(cls, entry: dict[str, Any]) -> "Job":
-        return cls(**entry | {"config": entry["config"] and schema.check(entry["config"])})
+        config = entry["config"] and schema.check(entry["config"])
+        return cls(entry["words"], config, entry["refusal"])
 
     def configure(self, changes: dict[str, str]) -> schema.Config:
         if self.config is None:

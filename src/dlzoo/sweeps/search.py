@@ -66,11 +66,11 @@ def run(words: Sequence[str], config_dir: str | None, trust: bool) -> None:
         sweep = SweepFolder.made(options.get("output_dir"), "search")
         name = options.get("study", f"{config.model.name}-{config.dataset.name}")
         plan = _merged(plan | {"name": name, "shared": "storage" in options}, sweep)
-    plan |= changes
+    plan |= changes | {"config_dir": config_dir and str(absolute(config_dir))}
 
     from dlzoo.sweeps.trials import STORAGE, Search  # Optuna is slow to import
 
-    search = Search(sweep, **plan | {"config_dir": config_dir}, trusted=trusted)
+    search = Search(sweep, **plan, trusted=trusted)
     with patch.dict(os.environ, {STORAGE: options.get("storage", "")}):
         _require_same_question(search, {"settings": config.identity(), "data": digest})
         with sweep.lock("plan"):
@@ -130,7 +130,7 @@ def _new_plan(words: list[str], options: dict[str, str], config_dir: str | None)
         raise DlzooError("The command fixes every setting of the space. Leave some of them out.")
     if "seed" in space:
         raise DlzooError("A search over seeds would only find a lucky one. Use train -m for seeds.")
-    return {"words": fixed, "space": space, "config_dir": config_dir and str(absolute(config_dir))}
+    return {"words": fixed, "space": space, "config_dir": config_dir}
 
 
 def _first_possible(fixed: list[str], space: Space, config_dir: str | None) -> Config:

@@ -75,14 +75,16 @@ def _stopping_when_dismissed(crew: Crew) -> Iterator[None]:
             if crew.dismissed:
                 return signal.raise_signal(signal.SIGTERM)
 
-    done, before = threading.Event(), signal.signal(signal.SIGTERM, signal.default_int_handler)
+    done, stops = threading.Event(), (signal.SIGINT, signal.SIGTERM)
+    before = {number: signal.signal(number, signal.default_int_handler) for number in stops}
     (watcher := threading.Thread(target=watch, daemon=True)).start()
     try:
         yield
     finally:
         done.set()
         watcher.join()
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 @cache
