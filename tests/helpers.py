@@ -1,6 +1,7 @@
 """Oracles and small set-ups that many tests share."""
 
 import functools
+import io
 import itertools
 import logging
 import subprocess
@@ -167,3 +168,15 @@ def spawn(*arguments):
     """A Python command in a process group of its own."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     return subprocess.Popen([sys.executable, *map(str, arguments)], start_new_session=True, **pipes)
+
+
+class Saver(Observer):
+    """Keeps every checkpoint."""
+
+    def __init__(self, training):
+        self.training, self.checkpoints = training, []
+
+    def advanced(self, step):
+        torch.save(self.training.state_dict(), file := io.BytesIO())
+        self.checkpoints.append(file.getvalue())
+        torch.rand(3)  # an observer's draws must not matter

@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import torch
-from helpers import EVERY_RULE, FEW_DIGITS, training_of
+from helpers import EVERY_RULE, FEW_DIGITS, Saver, training_of
 
 import dlzoo
 from dlzoo.runtime import distributed, random
@@ -49,15 +49,6 @@ def gradients(settings):
             optimization.update(x, y, step)
             found += [p.grad.flatten().clone() for p in optimization.parameters]
     return torch.cat(found)
-
-
-class Saver(Observer):
-    def __init__(self, training):
-        self.training, self.checkpoints = training, []
-
-    def advanced(self, step):
-        torch.save(self.training.state_dict(), file := io.BytesIO())
-        self.checkpoints.append(file.getvalue())
 
 
 def weights(training):

@@ -10,6 +10,7 @@ from helpers import (
     EVERY_RULE,
     TINY_DBN,
     TINY_TEXT,
+    Saver,
     assert_distributed_as,
     joint_distribution,
     tiny_rbm,
@@ -72,15 +73,6 @@ def test_the_gradient_is_the_cpus(name):
 
     for found, expected in zip(gradients(on_gpu(name)), gradients(EVERY_RULE[name]), strict=True):
         assert (found - expected).norm() <= 0.02 * expected.norm() + 1e-6  # cuDNN rounds to TF32
-
-
-class Saver(Observer):
-    def __init__(self, training):
-        self.training, self.checkpoints = training, []
-
-    def advanced(self, step):
-        torch.save(self.training.state_dict(), file := io.BytesIO())
-        self.checkpoints.append(file.getvalue())
 
 
 def resumed_from_the_middle(first, then):

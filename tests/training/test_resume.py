@@ -2,7 +2,7 @@ import io
 
 import pytest
 import torch
-from helpers import assert_same_weights, trained, training_of
+from helpers import Saver, assert_same_weights, trained, training_of
 
 from dlzoo.training.loop import Observer
 
@@ -13,16 +13,6 @@ GREEDY = (
 )
 ONE_STAGE = "trainer.epochs=2 trainer.batch_size=16"
 TEXT = "dataset=text dataset.path=x.txt dataset.window=3"
-
-
-class Saver(Observer):
-    def __init__(self, training):
-        self.training, self.checkpoints = training, []
-
-    def advanced(self, step):
-        torch.save(self.training.state_dict(), file := io.BytesIO())
-        self.checkpoints.append(file.getvalue())
-        torch.rand(3)  # an observer's draws must not matter
 
 
 @pytest.mark.parametrize(
