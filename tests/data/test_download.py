@@ -71,7 +71,9 @@ def test_a_users_copy_counts_by_content_and_nothing_is_written(server, tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == ["digits.gz"]
 
 
-@pytest.mark.parametrize("wrong", [PACKED[:20], gzip.compress(b"cats"), b""])
+@pytest.mark.parametrize(
+    "wrong", [PACKED[:20], gzip.compress(b"cats"), b""], ids=["cut short", "other data", "empty"]
+)
 def test_a_users_wrong_file_is_refused_and_kept(server, tmp_path, wrong):
     (tmp_path / "digits.gz").write_bytes(wrong)
     with pytest.raises(DlzooError, match="damaged, or holds other data"):
