@@ -32,6 +32,7 @@ STORAGE = "DLZOO_STORAGE"  # how workers get the URL, since submitit writes thei
 MOST_DEATHS = 2  # of the process that trains one trial
 # Trials are compared at 10% and 30% of their last stage, and each time a third go on.
 FIRST_RUNG, KEEP_ONE_IN, LAST_REPORT = 10, 3, 60
+REPORT_EVERY = 5  # per cent; a write to the database can take longer than an epoch
 log = logging.getLogger(__name__)
 
 
@@ -141,13 +142,15 @@ class Search:
             return words_for(suggest(self.space, trial))
 
     def _judge(self, trial: Trial, stage: Any, row: dict[str, Any]) -> None:
-        share = 100 * row["epoch"] // stage.epochs  # so that trials may differ in length
-        trial.set_user_attr("epochs", [row["epoch"], stage.epochs])
+        """Steps are per cents of the stage, so that trials may differ in length."""
+        earlier, share = (100 * n // stage.epochs for n in (row["epoch"] - 1, row["epoch"]))
+        due = earlier // REPORT_EVERY < share // REPORT_EVERY and share <= LAST_REPORT
         metric = self.metric or chief_metric(row)
-        if not (self.prune and metric in row and share <= LAST_REPORT):
+        if not (self.prune and due and metric in row):
             return
+        trial.set_user_attr("epochs", [row["epoch"], stage.epochs])
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # a step may come twice, and the first then counts
+            warnings.simplefilter("ignore")  # after a resume, a step may come twice
             trial.report(cost(metric, row[metric]), share)
         if trial.should_prune():
             raise Pruned(f"{metric} {spell(metric, row[metric])} at epoch {row['epoch']}")
