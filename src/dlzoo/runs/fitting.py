@@ -55,7 +55,10 @@ def start(config: Config, around: Surroundings = ALONE) -> Run:
         by_leader(folder.require_unused)
     choose_device(config.device)  # a wrong name should not wait for the data
     config = adapted(config, data := around.data_of(config))
-    if len(set(distributed.from_each(repr((config.identity(), data.spec))))) > 1:
+    if (
+        distributed.ranks > 1
+        and len(set(distributed.from_each(repr((config.identity(), data.spec))))) > 1
+    ):
         raise DlzooError("The ranks train one model together. Give all the same settings and data.")
     training = build_training(config, data, initialise=True)
     name = config.experiment or f"{config.model.name}-{config.dataset.name}"
@@ -106,9 +109,8 @@ def _continue(folder: RunFolder, config: Config, around: Surroundings) -> Run:
             config = adapted(config, data)
             if config.identity() != by_leader(folder.read_config).identity():
                 raise DlzooError(f"{folder.path} holds another run. Choose another output_dir.")
-            if (
-                state and config.init_from
-            ):  # stages are known by their first weights, which are gone
+            # Shared stages are known by their first weights, which a checkpoint does not hold.
+            if state and config.init_from:
                 around = replace(around, stages=None)
             training = build_training(config, data, initialise=not state)
             return _train(folder, config, training, around, state)

@@ -1,6 +1,5 @@
 """Running one job of a sweep, so that whatever happens to it the others can go on."""
 
-import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
 
 DATA_SETS_KEPT = 2
 loaded: dict[str, "Data"] = {}  # by this process, for the sweep that it is working on
-log = logging.getLogger(__name__)
 
 
 def run_job(
@@ -27,14 +25,12 @@ def run_job(
     from dlzoo.runs import fitting  # a launcher's own process has no need of torch
 
     folder = sweep.job(number)
-    folder.ending.unlink(missing_ok=True)
     try:
         config = configure().moved({"output_dir": str(folder.path)})
         around = fitting.Surroundings(data_of, sweep.stages, judge)
         (fitting.carry_on if folder.config.exists() else fitting.start)(config, around)
     except Exception as error:
         folder.record(error, words)
-        log.debug(folder.reason)
     return folder
 
 

@@ -15,7 +15,7 @@ from dlzoo.config.overrides import as_typed
 from dlzoo.config.paths import short
 from dlzoo.errors import DlzooError
 from dlzoo.runs.console import console, spell
-from dlzoo.runs.folder import RunFolder, read_json
+from dlzoo.runs.folder import read_json
 from dlzoo.runs.writers import Columns, write_csv
 from dlzoo.runtime.files import write_bytes
 from dlzoo.sweeps.folder import JobFolder, SweepFolder
@@ -65,14 +65,18 @@ def outcome(folder: JobFolder) -> str:
     """A job's end, in a few words."""
     if folder.state != "finished":
         return folder.reason
-    metrics = read_json(RunFolder(folder.path).metrics)
+    metrics = read_json(folder.metrics)
     name = chief_metric(metrics)
     return "finished" + (f": {name} {spell(name, metrics[name])}" if name else "")
 
 
+def _metric_names(configurations: list[Configuration]) -> list[str]:
+    return list(dict.fromkeys(k for c in configurations for m in c.metrics.values() for k in m))
+
+
 def _metrics(configurations: list[Configuration], asked: str | None, with_test: bool) -> list[str]:
     if asked and not any(c.values(asked) for c in configurations):
-        known = dict.fromkeys(k for c in configurations for m in c.metrics.values() for k in m)
+        known = _metric_names(configurations)
         raise DlzooError(f"No run has metric={asked}. Choose from: {', '.join(known)}.")
     splits = ("val", "test") if with_test else ("val",)
     chiefs = [c.chief(split) for split in splits for c in configurations]
@@ -136,7 +140,7 @@ def _columns(configurations: list[Configuration], keys: list[str], root: Path) -
     settings = zip(*(_settings(c, keys) for c in configurations), strict=True)
     columns: Columns = dict(zip(keys, map(list, settings), strict=True))
     columns["seeds"] = np.array([len(c.metrics) for c in configurations])
-    for name in dict.fromkeys(k for c in configurations for m in c.metrics.values() for k in m):
+    for name in _metric_names(configurations):
         for suffix, measure in (("mean", Configuration.mean), ("std", Configuration.spread)):
             values = (measure(c, name) for c in configurations)
             columns[f"{name} {suffix}"] = ["" if v is None else repr(v) for v in values]

@@ -8,7 +8,7 @@ import yaml
 from hydra.core.override_parser.types import IntervalSweep
 
 from dlzoo.config.catalog import Catalog
-from dlzoo.config.overrides import choices, is_sweep, parse
+from dlzoo.config.overrides import as_typed, choices, is_sweep, parse
 from dlzoo.config.paths import absolute
 from dlzoo.config.schema import Config
 from dlzoo.errors import DlzooError
@@ -58,12 +58,8 @@ def _dotted(entries: dict[str, Any], prefix: str = "") -> Space:
         if isinstance(values, dict):
             space |= _dotted(values, f"{prefix}{key}.")
         else:
-            space[prefix + key] = _spelt(values)[1:-1] if isinstance(values, list) else values
+            space[prefix + key] = as_typed(values)[1:-1] if isinstance(values, list) else values
     return space
-
-
-def _spelt(value: str | list[Any]) -> str:
-    return f"[{','.join(map(_spelt, value))}]" if isinstance(value, list) else str(value)
 
 
 def suggest(space: Space, trial: "Trial") -> dict[str, Any]:
