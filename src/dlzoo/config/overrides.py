@@ -27,8 +27,14 @@ PATH_KEYS = (
     "dataset.path",
 )
 # So do columns' names, and lists of them.
-NAME_KEYS = ("dataset.target", "dataset.date", "dataset.date_format")
-NAMES_KEYS = ("dataset.inputs", "dataset.ignore", "dataset.keep", "dataset.categorical")
+NAME_KEYS = ("dataset.target", "dataset.date", "dataset.date_format", "dataset.sheet")
+NAMES_KEYS = (
+    "dataset.inputs",
+    "dataset.ignore",
+    "dataset.keep",
+    "dataset.categorical",
+    "dataset.missing",
+)
 VERBATIM_KEYS = PATH_KEYS + NAME_KEYS + NAMES_KEYS
 MOST_JOBS = 10_000
 
