@@ -22,8 +22,8 @@ from dlzoo import DlzooError
 from dlzoo.config.catalog import Catalog
 from dlzoo.config.compose import compose
 from dlzoo.config.pairings import pairings
-from dlzoo.data.forecasting import SeriesSpec
-from dlzoo.data.sequences import present
+from dlzoo.data.specs.forecasting import SeriesSpec
+from dlzoo.data.specs.sequences import present
 from dlzoo.evaluation.metrics import forecast_misses, score, squared_error
 from dlzoo.models.layer import Reconstructor
 from dlzoo.runs.building import prepare

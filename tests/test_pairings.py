@@ -14,7 +14,7 @@ from dlzoo import DlzooError, data
 from dlzoo.config.catalog import Catalog
 from dlzoo.config.compose import compose
 from dlzoo.config.pairings import pairings, pairings_table
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
 from dlzoo.runs import building, checkpoints, figures
 from dlzoo.runs.folder import RunFolder
@@ -41,12 +41,14 @@ def stand_in(name, files):
         )
     if name == "digit_strings":
         spec, examples = (
-            data.strings.StringSpec((1, 36, 128), "binary", 255, classes=[*range(10)]),
-            data.strings.scatter(images, 60, torch.Generator()),
+            data.builtin.strings.StringSpec((1, 36, 128), "binary", 255, classes=[*range(10)]),
+            data.builtin.strings.scatter(images, 60, torch.Generator()),
         )
     elif name == "jsb":
-        spec = data.sequences.FrameSpec((9, 88), "binary", values=88, next_frame=True)
-        examples = data.sequences.next_steps([torch.rand(3 + n % 7, 88).round() for n in range(60)])
+        spec = data.specs.sequences.FrameSpec((9, 88), "binary", values=88, next_frame=True)
+        examples = data.specs.sequences.next_steps(
+            [torch.rand(3 + n % 7, 88).round() for n in range(60)]
+        )
     elif name == "newsgroups":
         spec = Spec((50,), "softmax", classes=[*range(10)], vocabulary=[*map(str, range(50))])
         examples = Split(torch.randint(3, (60, 50)).float(), images.y)

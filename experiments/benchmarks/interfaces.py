@@ -26,7 +26,7 @@ from timing import announce, dlzoo_epochs, print_header, print_row, race, timed
 from torch import nn
 
 import dlzoo
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
 from dlzoo.sklearn import BernoulliRBM, DBNClassifier
 

@@ -18,7 +18,7 @@ from rbms.training.pcd import fit_batch_pcd
 from sklearn.neural_network import BernoulliRBM
 from timing import announce, dlzoo_epochs, load, print_header, print_row, race, timed
 
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
 
 CASES = [  # visible, hidden, batch size, updates

@@ -23,7 +23,7 @@ import torch.nn.functional as F
 from timing import announce, command, dlzoo_epochs, print_header, print_row, race, timed
 from torch import nn
 
-from dlzoo.data.sequences import FrameSpec
+from dlzoo.data.specs.sequences import FrameSpec
 from dlzoo.data.splits import Data, Split
 from dlzoo.models import Recurrent
 from dlzoo.models.generation import continuation

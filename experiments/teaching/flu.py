@@ -3,7 +3,7 @@
 import torch
 from lesson import panels, save, train
 
-from dlzoo.data.generated import SYMPTOMS
+from dlzoo.data.builtin.generated import SYMPTOMS
 
 done = train("model=rbm dataset=flu model.hidden=2")
 rbm, people = done.model.requires_grad_(False), done.data.val

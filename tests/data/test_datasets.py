@@ -4,7 +4,7 @@ import torch
 from dlzoo import DlzooError
 from dlzoo.config.compose import compose
 from dlzoo.data import curves, digits, xor
-from dlzoo.data.generated import _ink
+from dlzoo.data.builtin.generated import _ink
 from dlzoo.evaluation.baselines import PCA
 from dlzoo.evaluation.metrics import squared_error
 from dlzoo.runs.building import build_data

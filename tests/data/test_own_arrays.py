@@ -11,9 +11,9 @@ from PIL import Image
 
 from dlzoo import DlzooError
 from dlzoo.config.compose import compose
-from dlzoo.data import own_arrays
 from dlzoo.data.readers.pictures import read_pictures
 from dlzoo.data.stored_rows import StoredRows
+from dlzoo.data.user import arrays as own_arrays
 from dlzoo.runs.building import build_data
 
 PIXELS = np.random.default_rng(0).integers(256, size=(40, 5, 6), dtype=np.uint8)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from dlzoo import DlzooError
 from dlzoo.config.compose import compose
 from dlzoo.data.readers import table_files
-from dlzoo.data.targets import split_rows
+from dlzoo.data.user.targets import split_rows
 from dlzoo.runs.building import build_data
 
 

@@ -4,11 +4,11 @@ import pytest
 import torch
 
 from dlzoo import DlzooError, data
-from dlzoo.data import corpora
-from dlzoo.data.sequences import present
+from dlzoo.data.builtin import corpora
+from dlzoo.data.builtin.strings import scatter
+from dlzoo.data.builtin.time_lags import SYMBOLS, legal_successors
+from dlzoo.data.specs.sequences import present
 from dlzoo.data.splits import Split
-from dlzoo.data.strings import scatter
-from dlzoo.data.time_lags import SYMBOLS, legal_successors
 from dlzoo.evaluation.metrics import score
 
 REBER = "B(TS*X(XT*VP)*(S|XT*VV)|PT*V(PXT*V)*(V|PS))E"

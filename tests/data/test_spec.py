@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from dlzoo import DlzooError
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 
 GREY = Spec((1, 4, 4), "binary", white=255)
 PIXELS = np.random.default_rng(0).integers(0, 256, (3, 4, 4), dtype=np.uint8)

@@ -4,7 +4,7 @@ import torch
 from sklearn import decomposition, metrics
 
 from dlzoo.data import digits, wave
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
 from dlzoo.evaluation.baselines import PCA, lsa
 from dlzoo.evaluation.metrics import score

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from dlzoo import DlzooError
 from dlzoo.config.compose import compose
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.models import CNN, MLP
 from dlzoo.runs.building import build_model
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from dlzoo.data.sequences import padded
+from dlzoo.data.specs.sequences import padded
 from dlzoo.models import Attention, Recurrent
 from dlzoo.models.generation import continuation
 

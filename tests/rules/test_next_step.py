@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 from helpers import randomised, training_of
 
-from dlzoo.data.sequences import next_steps
+from dlzoo.data.specs.sequences import next_steps
 from dlzoo.data.splits import Stream
 from dlzoo.evaluation import sequences
 from dlzoo.evaluation.metrics import score

@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import dlzoo
 from dlzoo import DlzooError
-from dlzoo.data import strings
+from dlzoo.data.builtin import strings
 from dlzoo.data.splits import Data, Split
 
 LINE = "le café <b>noir</b>\n"

@@ -12,7 +12,7 @@ from helpers import assert_same_weights, spawn
 import dlzoo
 from dlzoo.config.catalog import Catalog
 from dlzoo.config.compose import compose
-from dlzoo.data.strings import StringSpec
+from dlzoo.data.builtin.strings import StringSpec
 from dlzoo.runs import figures
 from dlzoo.runs.building import build_model
 from dlzoo.sweeps.folder import JobFolder

@@ -1,18 +1,18 @@
 """Data sets. Each function here returns `Data`; configs/dataset names them."""
 
-from dlzoo.data.binary import binarized_mnist
-from dlzoo.data.chorales import jsb
-from dlzoo.data.corpora import ptb, shakespeare, text
-from dlzoo.data.generated import curves, flu, wave, xor
-from dlzoo.data.handwriting import digits, fashion_mnist, mnist
-from dlzoo.data.olivetti import faces
-from dlzoo.data.own_arrays import arrays
-from dlzoo.data.own_images import images
-from dlzoo.data.own_table import table
-from dlzoo.data.strings import digit_strings
-from dlzoo.data.time_lags import adding, reber
-from dlzoo.data.time_series import series
-from dlzoo.data.usenet import newsgroups
+from dlzoo.data.builtin.binary import binarized_mnist
+from dlzoo.data.builtin.chorales import jsb
+from dlzoo.data.builtin.corpora import ptb, shakespeare, text
+from dlzoo.data.builtin.generated import curves, flu, wave, xor
+from dlzoo.data.builtin.handwriting import digits, fashion_mnist, mnist
+from dlzoo.data.builtin.olivetti import faces
+from dlzoo.data.builtin.strings import digit_strings
+from dlzoo.data.builtin.time_lags import adding, reber
+from dlzoo.data.builtin.usenet import newsgroups
+from dlzoo.data.user.arrays import arrays
+from dlzoo.data.user.pictures import images
+from dlzoo.data.user.series import series
+from dlzoo.data.user.tables import table
 
 __all__ = [
     "adding",

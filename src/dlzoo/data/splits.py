@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.stored_rows import StoredRows
 from dlzoo.errors import DlzooError
 from dlzoo.runtime import memory

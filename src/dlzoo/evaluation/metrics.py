@@ -6,11 +6,11 @@ from typing import cast
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dlzoo.data.forecasting import SeriesSpec
-from dlzoo.data.sequences import PADDING, FrameSpec, present
-from dlzoo.data.spec import Spec
+from dlzoo.data.builtin.strings import StringSpec
+from dlzoo.data.specs.forecasting import SeriesSpec
+from dlzoo.data.specs.sequences import PADDING, FrameSpec, present
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Split
-from dlzoo.data.strings import StringSpec
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.sequences import next_step_scores
 from dlzoo.models.layer import Reconstructor

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from torch import Tensor, nn
 
-from dlzoo.data.forecasting import SeriesSpec
+from dlzoo.data.specs.forecasting import SeriesSpec
 from dlzoo.data.splits import Data, Split
 from dlzoo.evaluation.baselines import PCA, linear_model, lsa
 from dlzoo.evaluation.health import pseudo_likelihood

@@ -5,11 +5,11 @@ import math
 import torch
 from torch import Tensor
 
-from dlzoo.data.sequences import present
-from dlzoo.data.spec import Spec
+from dlzoo.data.builtin.time_lags import legal_successors
+from dlzoo.data.specs.sequences import present
+from dlzoo.data.specs.spec import Spec
+from dlzoo.data.specs.tokens import TextSpec
 from dlzoo.data.splits import Split, Stream, lanes
-from dlzoo.data.time_lags import legal_successors
-from dlzoo.data.tokens import TextSpec
 from dlzoo.evaluation.inference import inferring
 from dlzoo.models.recurrent import Recurrent, State
 from dlzoo.rules.next_step import step_nll

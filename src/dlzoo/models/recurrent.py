@@ -7,7 +7,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from dlzoo.data.sequences import present
+from dlzoo.data.specs.sequences import present
 from dlzoo.errors import DlzooError, unknown
 from dlzoo.models.cells.convolution import CausalConvolution
 from dlzoo.models.cells.gru import GRU

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dlzoo.data.sequences import PADDING, present
+from dlzoo.data.specs.sequences import PADDING, present
 from dlzoo.models.layer import Reconstructor
 from dlzoo.rules.rule import Rule
 

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import Function, once_differentiable
 
-from dlzoo.data.sequences import present
+from dlzoo.data.specs.sequences import present
 from dlzoo.models.recurrent import Recurrent, State
 from dlzoo.rules.backprop import Backprop
 

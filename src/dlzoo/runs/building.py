@@ -6,12 +6,12 @@ from torch import nn
 
 from dlzoo.config import targets
 from dlzoo.config.schema import Config
-from dlzoo.data.binary import binarised
-from dlzoo.data.columns import TableSpec
+from dlzoo.data.builtin.binary import binarised
+from dlzoo.data.builtin.strings import StringSpec
 from dlzoo.data.download import data_folder
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.columns import TableSpec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data
-from dlzoo.data.strings import StringSpec
 from dlzoo.errors import DlzooError
 from dlzoo.models import RBM, BeliefNet
 from dlzoo.runs.weights import initialise_from

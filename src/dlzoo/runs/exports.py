@@ -6,11 +6,11 @@ from typing import Any, BinaryIO
 import numpy as np
 import torch
 
-from dlzoo.data.columns import TableSpec
-from dlzoo.data.forecasting import SeriesSpec
-from dlzoo.data.spec import Spec
-from dlzoo.data.strings import StringSpec
-from dlzoo.data.tokens import TextSpec
+from dlzoo.data.builtin.strings import StringSpec
+from dlzoo.data.specs.columns import TableSpec
+from dlzoo.data.specs.forecasting import SeriesSpec
+from dlzoo.data.specs.spec import Spec
+from dlzoo.data.specs.tokens import TextSpec
 from dlzoo.errors import DlzooError
 from dlzoo.runs.run import Run
 from dlzoo.runs.writers import Columns, numbered, write_csv, write_npy

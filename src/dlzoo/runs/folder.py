@@ -21,7 +21,7 @@ from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import atomic_write, write_bytes
 
 if TYPE_CHECKING:
-    from dlzoo.data.spec import Spec
+    from dlzoo.data.specs.spec import Spec
 
 FORMAT = 1
 LIBRARIES = ("dlzoo", "torch", "numpy", "scikit-learn", "hydra-core")
@@ -96,7 +96,7 @@ class RunFolder:
             yield
 
     def create(self, config: schema.Config, spec: "Spec", machine: dict[str, Any]) -> None:
-        from dlzoo.data.kinds import spec_as_dict
+        from dlzoo.data.specs.kinds import spec_as_dict
 
         self.require_unused()
         versions = {"python": platform.python_version()} | {n: version(n) for n in LIBRARIES}
@@ -115,7 +115,7 @@ class RunFolder:
             return schema.check(yaml.safe_load(self.config.read_bytes()))
 
     def read_spec(self) -> "Spec":
-        from dlzoo.data.kinds import spec_from_dict
+        from dlzoo.data.specs.kinds import spec_from_dict
 
         with reading(self.about):
             return spec_from_dict(json.loads(self.about.read_bytes())["spec"])

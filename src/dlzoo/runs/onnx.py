@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dlzoo.data.columns import TableSpec
-from dlzoo.data.own_images import PictureSpec
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.columns import TableSpec
+from dlzoo.data.specs.spec import Spec
+from dlzoo.data.user.pictures import PictureSpec
 from dlzoo.errors import DlzooError
 from dlzoo.models.layer import Reconstructor
 from dlzoo.models.recurrent import Recurrent

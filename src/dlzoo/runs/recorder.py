@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dlzoo.config.schema import Config
-from dlzoo.data.tokens import TextSpec
+from dlzoo.data.specs.tokens import TextSpec
 from dlzoo.evaluation.report import Report
 from dlzoo.models.stack import Stack
 from dlzoo.runs import figures, projector, sampling

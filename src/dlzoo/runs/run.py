@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import refuse_foreign_code
-from dlzoo.data.spec import Spec, as_numbers
+from dlzoo.data.specs.spec import Spec, as_numbers
 from dlzoo.errors import DlzooError
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.likelihood import Annealing, likelihoods

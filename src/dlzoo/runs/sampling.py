@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dlzoo.data.columns import TableSpec
 from dlzoo.data.readers.rows import read_rows
-from dlzoo.data.spec import Spec
-from dlzoo.data.tokens import TextSpec
+from dlzoo.data.specs.columns import TableSpec
+from dlzoo.data.specs.spec import Spec
+from dlzoo.data.specs.tokens import TextSpec
 from dlzoo.errors import DlzooError, unknown
 from dlzoo.models.belief_net import BeliefNet
 from dlzoo.models.generation import continuation

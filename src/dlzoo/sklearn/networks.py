@@ -18,8 +18,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
-from dlzoo.data.own_arrays import as_data
-from dlzoo.data.targets import Task
+from dlzoo.data.user.arrays import as_data
+from dlzoo.data.user.targets import Task
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.runs.building import build_training
 from dlzoo.sklearn.shared import Printer, configured, seed_of

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 from torch.nn import Parameter
 
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
 from dlzoo.data.stored_rows import StoredRows, as_tensor
 from dlzoo.evaluation.health import pseudo_likelihood

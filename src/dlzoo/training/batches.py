@@ -8,7 +8,7 @@ from torch import Tensor
 
 from dlzoo.config.schema import Augment
 from dlzoo.data.augment import distort
-from dlzoo.data.sequences import present
+from dlzoo.data.specs.sequences import present
 from dlzoo.data.splits import Data, Stream, lanes
 from dlzoo.data.stored_rows import take
 from dlzoo.evaluation.inference import over_rows

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.config import schema
-from dlzoo.data.forecasting import SeriesSpec
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.forecasting import SeriesSpec
+from dlzoo.data.specs.spec import Spec
+from dlzoo.data.specs.tokens import TextSpec
 from dlzoo.data.splits import Data, Split, Stream
-from dlzoo.data.tokens import TextSpec
 from dlzoo.errors import DlzooError
 from dlzoo.evaluation.health import health
 from dlzoo.models.autoencoder import Unrolled

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dlzoo.data.columns import category_text
 from dlzoo.data.readers.dates import looks_like_dates
 from dlzoo.data.readers.numbers import MISSING
 from dlzoo.data.readers.table import Table
 from dlzoo.data.readers.table_files import Reading, read_blocks, read_table
+from dlzoo.data.specs.columns import category_text
 from dlzoo.errors import DlzooError
 
 ROWS_JUDGED, CELLS_JUDGED = 5000, 300_000

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from matplotlib.figure import Figure
 
-from dlzoo.data.forecasting import SeriesSpec
-from dlzoo.data.sequences import FrameSpec
+from dlzoo.data.builtin.strings import StringSpec
+from dlzoo.data.specs.forecasting import SeriesSpec
+from dlzoo.data.specs.sequences import FrameSpec
 from dlzoo.data.splits import Data
-from dlzoo.data.strings import StringSpec
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.report import Report
 from dlzoo.models import RBM, Attention, BeliefNet, Recurrent

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from torch import Tensor
 
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Split
 from dlzoo.evaluation.report import WIDE_LSA
 from dlzoo.evaluation.retrieval import RETRIEVED

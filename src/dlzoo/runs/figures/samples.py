@@ -7,7 +7,7 @@ import torch
 from matplotlib.figure import Figure
 from PIL import Image
 
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.runs.figures.tiles import draw_tiles, tiled
 
 LEAST_PIXELS = 480  # across a picture

@@ -4,10 +4,10 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from torch import Tensor
 
-from dlzoo.data.chorales import LOWEST_PITCH
-from dlzoo.data.forecasting import SeriesSpec
+from dlzoo.data.builtin.chorales import LOWEST_PITCH
+from dlzoo.data.builtin.strings import StringSpec
+from dlzoo.data.specs.forecasting import SeriesSpec
 from dlzoo.data.splits import Split
-from dlzoo.data.strings import StringSpec
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.report import Report
 from dlzoo.models.attention import Attention

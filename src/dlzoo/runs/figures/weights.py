@@ -8,7 +8,7 @@ from functools import partial
 from matplotlib.figure import Figure
 from torch import Tensor, nn
 
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.models.layer import Layer
 from dlzoo.models.lenet5 import TableConvolution
 from dlzoo.runs.figures.tiles import draw_tiles

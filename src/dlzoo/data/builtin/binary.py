@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 import torch
 
+from dlzoo.data.builtin.handwriting import mnist
 from dlzoo.data.download import Source, fetch
-from dlzoo.data.handwriting import mnist
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split, hold_out
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.random import generator

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from dlzoo.data.augment import affine_maps, pixel_centres, read_at
 from dlzoo.data.download import Source, fetch
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split, training_count
 from dlzoo.runtime.random import generator
 

@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
-from dlzoo.data.columns import TableSpec
-from dlzoo.data.forecasting import SeriesSpec
-from dlzoo.data.own_images import PictureSpec
-from dlzoo.data.sequences import FrameSpec
-from dlzoo.data.spec import Spec
-from dlzoo.data.strings import StringSpec
-from dlzoo.data.tokens import TextSpec
+from dlzoo.data.builtin.strings import StringSpec
+from dlzoo.data.specs.columns import TableSpec
+from dlzoo.data.specs.forecasting import SeriesSpec
+from dlzoo.data.specs.sequences import FrameSpec
+from dlzoo.data.specs.spec import Spec
+from dlzoo.data.specs.tokens import TextSpec
+from dlzoo.data.user.pictures import PictureSpec
 
 KINDS: dict[str, type[Spec]] = {
     "plain": Spec,

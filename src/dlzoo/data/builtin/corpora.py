@@ -15,9 +15,9 @@ import torch
 import torch.nn.functional as F
 
 from dlzoo.data.download import Source, fetch
-from dlzoo.data.sequences import PADDING
+from dlzoo.data.specs.sequences import PADDING
+from dlzoo.data.specs.tokens import NEWLINE, UNKNOWN, TextSpec, Tokens, words_of
 from dlzoo.data.splits import Data, Split, Stream, training_count
-from dlzoo.data.tokens import NEWLINE, UNKNOWN, TextSpec, Tokens, words_of
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import read_text
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from dlzoo.data.spec import Spec, as_numbers
+from dlzoo.data.specs.spec import Spec, as_numbers
 from dlzoo.data.splits import Split
 from dlzoo.errors import DlzooError
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from dlzoo.data.download import Source, fetch
-from dlzoo.data.sequences import FrameSpec, next_steps
+from dlzoo.data.specs.sequences import FrameSpec, next_steps
 from dlzoo.data.splits import Data
 
 SHA256 = "2db9329f1881a1d3f49703ec556bf1d6f84b4f6c1d702c156536e93cf31e1c91"

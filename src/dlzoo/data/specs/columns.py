@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from dlzoo.data.readers.rows import TABLES, read_rows
-from dlzoo.data.spec import Block, Spec, as_numbers
+from dlzoo.data.specs.spec import Block, Spec, as_numbers
 from dlzoo.data.stored_rows import as_tensor
 from dlzoo.errors import DlzooError
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from dlzoo.data.columns import TableSpec, fitted_to
 from dlzoo.data.readers.rows import EXAMPLES, read_arrays
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.columns import TableSpec, fitted_to
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split, evenly
 from dlzoo.data.stored_rows import StoredRows, as_tensor
-from dlzoo.data.targets import Task, split_with_targets
+from dlzoo.data.user.targets import Task, split_with_targets
 from dlzoo.errors import DlzooError
 
 MOST_COPIED = 200_000_000  # bytes; a larger array is read where it lies

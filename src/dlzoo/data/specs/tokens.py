@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.sequences import padded
-from dlzoo.data.spec import Block, Spec
+from dlzoo.data.specs.sequences import padded
+from dlzoo.data.specs.spec import Block, Spec
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import reading_text
 

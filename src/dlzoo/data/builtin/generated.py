@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split, hold_out
 from dlzoo.runtime.random import generator
 

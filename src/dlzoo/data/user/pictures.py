@@ -13,9 +13,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.spec import Block, Spec
+from dlzoo.data.specs.spec import Block, Spec
 from dlzoo.data.splits import Data, Split
-from dlzoo.data.targets import split_with_targets
+from dlzoo.data.user.targets import split_with_targets
 from dlzoo.errors import DlzooError
 
 LARGEST_KEPT, USUAL_SIDE = 64, 32  # pixels

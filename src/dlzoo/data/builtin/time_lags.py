@@ -8,9 +8,9 @@ from itertools import count, islice
 import torch
 from torch import Tensor
 
-from dlzoo.data.sequences import FrameSpec, next_steps
+from dlzoo.data.specs.sequences import FrameSpec, next_steps
+from dlzoo.data.specs.tokens import TextSpec
 from dlzoo.data.splits import Data, Split, hold_out
-from dlzoo.data.tokens import TextSpec
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.random import derive_seed, generator
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from dlzoo.data.download import Source, fetch
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split, training_count
 from dlzoo.runtime.random import generator
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import torch
 
-from dlzoo.data.columns import OTHER, TableSpec, category_text, fitted_to
+from dlzoo.data.specs.columns import OTHER, TableSpec, category_text, fitted_to
 from dlzoo.data.splits import Data, Split, evenly
-from dlzoo.data.targets import Task, split_with_targets
+from dlzoo.data.user.targets import Task, split_with_targets
 from dlzoo.errors import DlzooError
 
 if TYPE_CHECKING:

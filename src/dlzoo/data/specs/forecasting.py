@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from dlzoo.data.readers.rows import TABLES, read_arrays
-from dlzoo.data.spec import Block, Spec, as_numbers
+from dlzoo.data.specs.spec import Block, Spec, as_numbers
 from dlzoo.errors import DlzooError
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.handwriting import DIGITS, mnist
-from dlzoo.data.sequences import PADDING
-from dlzoo.data.spec import Spec
+from dlzoo.data.builtin.handwriting import DIGITS, mnist
+from dlzoo.data.specs.sequences import PADDING
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
 from dlzoo.runtime.random import generator
 

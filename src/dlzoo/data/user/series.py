@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import torch
 
-from dlzoo.data.forecasting import SeriesSpec
+from dlzoo.data.specs.forecasting import SeriesSpec
 from dlzoo.data.splits import Data, Split, training_count
 from dlzoo.errors import DlzooError
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from dlzoo.data.download import Source, fetch
-from dlzoo.data.spec import Spec
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split, hold_out
 
 # ruff: noqa: E501
