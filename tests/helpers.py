@@ -43,6 +43,20 @@ def tiny_rbm(visible=4, hidden=3, **units):
     return randomised(RBM(visible, hidden, **units))
 
 
+@torch.no_grad()
+def with_planted_mode(excess, lit):
+    """An RBM and its data. Hidden unit 0 lights `lit` pixels that the data never has on.
+
+    That mode is `excess` nats heavier than all the rest, and no Gibbs chain passes between them.
+    """
+    rbm = RBM(60, 9, init_std=0.2)
+    rbm.visible_bias[:lit], rbm.weight[:, 0], rbm.weight[:lit] = -12, 0, 0
+    rbm.weight[:lit, 0] = 24
+    rbm.hidden_bias[0] = excess - 12 * lit
+    hidden = torch.rand(300, 9).round().index_fill(1, torch.tensor([0]), 0)
+    return rbm, rbm.decode(hidden).bernoulli()
+
+
 def joint_distribution(rbm):
     """p(v, h) of a binary RBM, from its energy alone."""
     v, h = binary_states(len(rbm.visible_bias)), binary_states(len(rbm.hidden_bias))

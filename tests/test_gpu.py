@@ -21,8 +21,9 @@ from helpers import (
 
 import dlzoo
 from dlzoo.data import digits, splits
-from dlzoo.evaluation.partition import ais_log_z, exact_log_z
+from dlzoo.evaluation.partition import ais, exact_log_z
 from dlzoo.runtime import graphs, replay
+from dlzoo.samplers.annealing import Base
 from dlzoo.samplers.gibbs import Gibbs
 from dlzoo.samplers.metropolis import Metropolis, Redraw
 from dlzoo.samplers.tempering import Tempering
@@ -125,7 +126,7 @@ def test_replayed_samplers_draw_from_the_models_distribution(make):
 
 def test_annealing_finds_the_exact_partition_function(caplog):
     rbm = tiny_rbm(12, 8).float().to(GPU)
-    estimate = ais_log_z(rbm, torch.zeros(12, device=GPU), chains=200, steps=1000)
+    estimate = ais(rbm, Base.even(rbm), chains=200, steps=1000)[0].log_z()
     assert estimate.value == pytest.approx(exact_log_z(rbm), abs=5 * estimate.error)
     assert "runs eagerly" not in caplog.text
 

@@ -13,5 +13,4 @@ trainer:
     optimizer:
       _target_: torch.optim.AdamW
     lr: 0.003
-    momentum: 0
     weight_decay: 0.02

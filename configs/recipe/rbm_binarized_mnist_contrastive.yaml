@@ -7,6 +7,4 @@ trainer:
   optimizer:
     _target_: torch.optim.AdamW
   lr: 0.007
-  momentum: 0  # with it, the weights and the lagging chains oscillate
-  initial_momentum_epochs: 0
   weight_decay: 0.02

@@ -1,6 +1,8 @@
 # Pretrain layer by layer, then fine-tune as a generative model, without autograd.
 defaults: [contrastive@pretrain, contrastive@finetune, _self_]
 
+pretrain:
+  base_rates: false  # as in the 2006 code
 finetune:
   gibbs_steps: 3  # in the top RBM
   initial_momentum_epochs: 0

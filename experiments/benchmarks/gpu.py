@@ -16,10 +16,10 @@ import torch.nn.functional as F
 from timing import announce, dlzoo_epochs, load, print_header, print_row, race, timed
 
 import dlzoo
-from dlzoo.evaluation.partition import ais_log_z
+from dlzoo.evaluation.partition import ais
 from dlzoo.models import RBM
 from dlzoo.models.lenet5 import LeNet5
-from dlzoo.samplers.annealing import schedule
+from dlzoo.samplers.annealing import Base, schedule
 
 EPOCHS, BATCH, ANNEALING_STEPS = 3, 100, 2000
 
@@ -65,7 +65,7 @@ def annealing(device):
     rbm, base = RBM(784, 500).to(device).requires_grad_(False), torch.zeros(784, device=device)
     betas = schedule(ANNEALING_STEPS).tolist()
     return {
-        "dlzoo": partial(timed, partial(ais_log_z, rbm, base, 100, ANNEALING_STEPS)),
+        "dlzoo": partial(timed, partial(ais, rbm, Base.even(rbm), 100, ANNEALING_STEPS)),
         "plain": partial(timed, partial(plain.ais, rbm, base, 100, betas)),
     }
 

@@ -16,10 +16,10 @@ import torch
 from sklearn.neural_network import BernoulliRBM
 from timing import announce, dlzoo_epochs, load, print_header, print_row, race, timed
 
-from dlzoo.evaluation.partition import ais_log_z
+from dlzoo.evaluation.partition import ais
 from dlzoo.runtime.device import keeping_freed_memory
 from dlzoo.runtime.working import WorkingCopy
-from dlzoo.samplers.annealing import schedule
+from dlzoo.samplers.annealing import Base, schedule
 from dlzoo.samplers.gibbs import Gibbs
 from dlzoo.samplers.tempering import Tempering
 
@@ -79,11 +79,12 @@ def chains(rbm, x, rounds):
     )
 
     found = {"dlzoo float32": [], "plain PyTorch": []}
-    ais = {
-        "dlzoo float32": lambda: ais_log_z(rbm, base, CHAINS, AIS_STEPS).value,
+    start = Base.even(rbm)._replace(visible=base[None])
+    annealers = {
+        "dlzoo float32": lambda: ais(rbm, start, CHAINS, AIS_STEPS)[0].log_z().value,
         "plain PyTorch": partial(plain.ais, rbm, base, CHAINS, schedule(AIS_STEPS).tolist()),
     }
-    contenders = {n: partial(timed, lambda n=n: found[n].append(ais[n]())) for n in ais}
+    contenders = {n: partial(timed, lambda n=n: found[n].append(annealers[n]())) for n in annealers}
     report("AIS steps", AIS_STEPS, race(contenders, rounds))
     for name, values in found.items():
         spread, mean = torch.std_mean(torch.tensor(values))

@@ -3,17 +3,31 @@ import math
 
 import pytest
 import torch
-from helpers import binary_states, enumerated, joint_distribution, randomised, tiny_rbm
+from helpers import (
+    binary_states,
+    enumerated,
+    joint_distribution,
+    randomised,
+    tiny_rbm,
+    with_planted_mode,
+)
 
 import dlzoo
 from dlzoo.evaluation import partition
 from dlzoo.evaluation.health import health, pseudo_likelihood
-from dlzoo.evaluation.partition import Estimate, ais_log_z, exact_log_z, reverse_ais_log_z
+from dlzoo.evaluation.likelihood import Annealing, log_z
+from dlzoo.evaluation.partition import Estimate, ais, exact_log_z, reverse_ais_log_z
 from dlzoo.models import RBM
 from dlzoo.runtime.activations import softplus_sum
-from dlzoo.samplers.annealing import schedule
+from dlzoo.samplers.annealing import Base, schedule
+from dlzoo.samplers.scouts import log_mass
 
 FLU = ["model=rbm", "dataset=flu", "model.hidden=2", "trainer.epochs=20", "trainer.lr=0.5"]
+
+
+def ais_log_z(rbm, visible, chains, steps):
+    base = Base(visible[None], torch.linspace(-1, 1, rbm.code_size)[None])
+    return ais(rbm, base, chains, steps)[0].log_z()
 
 
 @pytest.mark.parametrize("sizes", [(6, 3), (3, 6)])
@@ -51,12 +65,44 @@ def test_the_error_bar_is_the_spread_of_repeated_runs():
 
 @torch.no_grad()
 def test_reverse_ais_errs_on_the_other_side_and_closes_in():
-    rbm, base = tiny_rbm(10, 8).float(), torch.zeros(10)
+    rbm, base = tiny_rbm(10, 8).float(), Base(torch.zeros(1, 10), torch.ones(1, 8))
     states, log_p = enumerated(rbm.double())
     v, exact = states[log_p.softmax(0).multinomial(300, True)].float(), exact_log_z(rbm.float())
     short, long = (reverse_ais_log_z(rbm, base, v, 2, steps) for steps in (10, 1000))
     assert short.value > exact + 3 * short.error
     assert long.value == pytest.approx(exact, abs=0.08)
+
+
+@pytest.mark.parametrize("excess", [-10, 0, 2, 60])
+@pytest.mark.parametrize("lit", [12, 40])
+@torch.no_grad()
+def test_a_planted_mode_is_found_and_counted_once(excess, lit, monkeypatch):
+    rbm, data = with_planted_mode(excess, lit)
+    exact = exact_log_z(rbm)
+    monkeypatch.setattr(partition, "MOST_STATES", 1)
+    found = log_z(rbm, data, data, Annealing(steps=400))
+    assert found["log_z"] == pytest.approx(exact, abs=0.15)
+    assert found["log_z_reverse"] == pytest.approx(exact, abs=0.15)
+    assert found["log_z_missed"] == pytest.approx(math.log1p(math.exp(excess)), abs=0.15)
+
+
+@torch.no_grad()
+def test_no_known_state_outweighs_z_however_short_the_annealing(monkeypatch):
+    rbm, data = with_planted_mode(60, lit=40)
+    monkeypatch.setattr(partition, "MOST_STATES", 1)
+    found = log_z(rbm, data, data, Annealing(chains=2, steps=1))
+    heaviest = -rbm.free_energy(rbm.decode(torch.eye(9)[:1]).round()).item()
+    assert min(found["log_z"], found["log_z_reverse"]) >= heaviest
+
+
+@torch.no_grad()
+def test_a_modes_mass_is_the_enumerated_variational_bound():
+    rbm, drive = tiny_rbm(), torch.randn(5, 4).double()
+    states, log_p = enumerated(rbm)
+    log_q = drive @ states.T - torch.nn.functional.softplus(drive).sum(dim=1, keepdim=True)
+    entropy = -(log_q.exp() * log_q).sum(dim=1)
+    torch.testing.assert_close(log_mass(rbm, drive), entropy - rbm.free_energy(drive.sigmoid()))
+    assert (log_mass(rbm, drive) < log_p.logsumexp(dim=0)).all()
 
 
 def test_the_default_schedule_is_the_published_one():

@@ -13,7 +13,7 @@ from dlzoo.rules.centred import CentredBackprop
 def test_centring_changes_the_variables_but_not_the_function(visible):
     model, x = randomised(Autoencoder(6, [5, 4, 2], visible)), torch.rand(9, 6).double()
     plain, rule = copy.deepcopy(model), CentredBackprop(model, torch.float64)
-    rule.start_epoch(x)
+    rule.start_epoch(x, None)
     torch.testing.assert_close(rule(x, None), Backprop(plain, torch.float64)(x, None))
 
     # By the chain rule, with b = c - μ·W.

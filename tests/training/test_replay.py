@@ -12,7 +12,7 @@ from torch import nn
 from dlzoo.config.compose import compose
 from dlzoo.data import stored_rows
 from dlzoo.data.splits import Data
-from dlzoo.evaluation.partition import ais_log_z
+from dlzoo.evaluation.partition import ais
 from dlzoo.models import Attention
 from dlzoo.models.cells.lstm import LSTM
 from dlzoo.rules.backprop import Backprop
@@ -20,6 +20,7 @@ from dlzoo.runs import building
 from dlzoo.runtime import graphs, memory, tape
 from dlzoo.runtime.random import seeded
 from dlzoo.runtime.replay import Replay
+from dlzoo.samplers.annealing import Base
 from dlzoo.training import updates
 from dlzoo.training.batches import Batches
 from dlzoo.training.loop import Observer
@@ -71,7 +72,7 @@ def test_tapes_give_the_eager_run_bit_for_bit(name, monkeypatch, messages):
 
 def test_annealing_by_graphs_gives_the_eager_estimate(monkeypatch, messages):
     rbm = tiny_rbm().float().requires_grad_(False)
-    estimate = seeded("ais")(lambda: ais_log_z(rbm, torch.zeros(4), chains=20, steps=420))
+    estimate = seeded("ais")(lambda: ais(rbm, Base.even(rbm), chains=20, steps=420)[0].log_z())
     eager = estimate()
     stand_in_gpu.install(monkeypatch)
     assert estimate() == eager and Graph.replays > 4 and not messages()

@@ -2,6 +2,7 @@
 trainer:
   pretrain:  # Adam, since no one rate of SGD suits all data
     updates: 1000
+    base_rates: true
     batch_size: auto
     optimizer:
       _target_: torch.optim.AdamW

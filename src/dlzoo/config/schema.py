@@ -186,8 +186,15 @@ class ContrastiveSettings(StageSettings):
     proposal: Literal["symmetric", "asymmetric"] = "symmetric"
     block: PositiveInt | None = 1
     centred: bool = False
+    base_rates: bool = False
+    scouts: NonNegativeInt = 0
     sparsity: Fraction | None = None
     sparsity_cost: PositiveFloat = 0.5
+    momentum: Fraction | Literal["auto"]  # type: ignore[assignment]
+
+    @property
+    def chains_persist(self) -> bool:
+        return self.persistent or self.sampler == "tempering"
 
 
 class PretrainSettings(ContrastiveSettings):

@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from dlzoo.models.rbm import RBM
-from dlzoo.samplers.annealing import anneal, schedule
+from dlzoo.samplers.annealing import Base, anneal, schedule
+from dlzoo.samplers.scouts import log_mass
 
 MOST_STATES = 2**20
 STATES_AT_ONCE = 2**12
@@ -20,6 +22,14 @@ class Estimate:
 
     value: float
     error: float
+
+    @property
+    def least(self) -> float:
+        return self.value - 3 * self.error
+
+    @property
+    def most(self) -> float:
+        return self.value + math.log1p(3 * self.error)
 
 
 @torch.no_grad()
@@ -40,19 +50,70 @@ def exact_log_z(rbm: RBM) -> float | None:
     return None
 
 
-def ais_log_z(rbm: RBM, base: Tensor, chains: int, steps: int) -> Estimate:
-    """From independent visible units under the drive `base` (Salakhutdinov & Murray 2008).
+@dataclass(frozen=True)
+class WeightedDraws:
+    """Where annealed chains ended. The mean of their weights in any region estimates its mass."""
+
+    states: Tensor
+    log_weights: Tensor
+
+    def log_z(self, within: Tensor | None = None) -> Estimate:
+        """Of all states, or of the region that holds the chains that are marked `within`."""
+        log_weights = self.log_weights
+        if within is not None:
+            if not within.any():
+                return Estimate(-math.inf, 0.0)
+            log_weights = log_weights.where(within, -math.inf)
+        chains = len(log_weights)
+        value = log_weights.logsumexp(dim=0).item() - math.log(chains)
+        return Estimate(value, (log_weights - value).exp().std().item() / math.sqrt(chains))
+
+
+def ais(rbm: RBM, bases: Base, chains: int, steps: int) -> list[WeightedDraws]:
+    """One run from each row of `bases` (Salakhutdinov & Murray 2008).
 
     Chains that miss some of the RBM's mass make Z too small, and so the likelihood too good.
     """
-    start = rbm.visible.sample(base.expand(chains, -1))
-    _, log_weights = anneal(rbm, base, start, schedule(steps))
-    shares = log_weights.softmax(dim=0) * chains
-    log_ratio = log_weights.logsumexp(dim=0).item() - math.log(chains)
-    return Estimate(_base_log_z(rbm, base) + log_ratio, shares.std().item() / math.sqrt(chains))
+    base = Base(*(drives.repeat_interleave(chains, dim=0) for drives in bases))
+    ends, log_ratios = anneal(rbm, base, rbm.visible.sample(base.visible), schedule(steps))
+    log_weights = log_ratios + base.log_z(rbm)
+    return list(map(WeightedDraws, ends.split(chains), log_weights.split(chains)))
 
 
-def reverse_ais_log_z(rbm: RBM, base: Tensor, v: Tensor, each: int, steps: int) -> Estimate:
+def combined(rbm: RBM, centres: Tensor, runs: list[WeightedDraws]) -> Estimate:
+    """One log Z from runs of AIS that may each have seen other modes, or the same ones.
+
+    Each row of `centres` is a visible drive, and its region holds the states that it makes likelier
+    than the others do. So no state counts twice. The first run measures every region, except where
+    another proves that it has found too little.
+    """
+    regions = [_region(rbm, centres, run.states) for run in runs]
+    first = runs[0]
+    unseen = first.log_z().value + math.log(3 / len(first.states))  # what it may miss by chance
+    trusted = []
+    for region in range(len(centres)):
+        masses = [run.log_z(own == region) for run, own in zip(runs, regions, strict=True)]
+        claims = [np.logaddexp(masses[0].most, unseen), *(mass.least for mass in masses[1:])]
+        trusted.append(int(np.argmax(claims)))
+    counted = [regions[0].new_tensor(trusted)[own] == n for n, own in enumerate(regions)]
+    parts = [run.log_z(own) for run, own in zip(runs, counted, strict=True)]
+    value = float(np.logaddexp.reduce([part.value for part in parts]))
+    return Estimate(value, math.hypot(*(math.exp(p.value - value) * p.error for p in parts)))
+
+
+def least_log_z(rbm: RBM, modes: Tensor, states: Tensor) -> float:
+    """What log Z can't be below: the mass of any one mode, or of all these states together."""
+    least = log_mass(rbm, modes).max().item()
+    if not rbm.visible.discrete:
+        return least
+    return max(least, (-rbm.free_energy(states.unique(dim=0))).double().logsumexp(dim=0).item())
+
+
+def _region(rbm: RBM, centres: Tensor, v: Tensor) -> Tensor:
+    return (v @ centres.t() - rbm.visible.log_partition(centres)).argmax(dim=1)
+
+
+def reverse_ais_log_z(rbm: RBM, base: Base, v: Tensor, each: int, steps: int) -> Estimate:
     """Annealing back from examples v, `each` times (Burda, Grosse & Salakhutdinov 2015).
 
     That gives each example a log p(v) that tends to be too low. This is the log Z that gives them
@@ -61,12 +122,7 @@ def reverse_ais_log_z(rbm: RBM, base: Tensor, v: Tensor, each: int, steps: int) 
     _, log_weights = anneal(rbm, base, v.repeat_interleave(each, dim=0), schedule(steps)[::-1])
     log_ratios = log_weights.view(len(v), each).logsumexp(dim=1) - math.log(each)
     error = log_ratios.std().item() / math.sqrt(len(v)) if len(v) > 1 else 0.0
-    return Estimate(_base_log_z(rbm, base) - log_ratios.mean().item(), error)
-
-
-def _base_log_z(rbm: RBM, base: Tensor) -> float:
-    no_drive = base.new_zeros(1, rbm.code_size)
-    return (rbm.visible.log_partition(base[None]) + rbm.hidden.log_partition(no_drive)).item()
+    return Estimate(base.log_z(rbm).item() - log_ratios.mean().item(), error)
 
 
 def _all_states(values: Tensor, variables: int) -> Iterator[Tensor]:

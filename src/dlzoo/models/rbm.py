@@ -38,6 +38,11 @@ class RBM(Layer):
     def has_energy(self) -> bool:
         return self.visible.normalisable and self.hidden.normalisable
 
+    @property
+    def has_likelihood(self) -> bool:
+        """Word counts have another Z for each length of document."""
+        return self.has_energy and self.visible.size(self.visible_bias[None]) is None
+
     def require_energy(self, method: str) -> None:
         if not self.has_energy:
             raise DlzooError(f"{method} needs an exact energy, which noisy ReLUs lack. Use Gibbs.")

@@ -23,10 +23,12 @@ class Units(ABC):
 
     Attributes:
         group: how many neighbouring columns make one variable; None if they all do.
+        discrete: whether each state has a probability, and not a density.
         normalisable: whether `sample` draws from the very distribution that the energy defines.
     """
 
     group: int | None = 1
+    discrete = True
     normalisable = True
 
     def size(self, state: Tensor) -> Tensor | None:
@@ -71,7 +73,9 @@ class Binary(Units):
         return torch.tensor([[0.0], [1.0]])
 
     def drive_for(self, mean: Tensor) -> Tensor:
-        return mean.logit(eps=RAREST)
+        # In very sparse data, thousands of units at RAREST would outnumber those that are on.
+        off, on = ((share / 10).clamp(1e-6, RAREST) for share in (mean.mean(), 1 - mean.mean()))
+        return mean.clamp(off, 1 - on).logit()
 
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         return torch.sigmoid(drive)
@@ -85,6 +89,8 @@ class Binary(Units):
 
 class Gaussian(Units):
     """Linear, with noise of variance 1."""
+
+    discrete = False
 
     def own_energy(self, state: Tensor) -> Tensor:
         return state.square().sum(dim=1) / 2
@@ -108,7 +114,7 @@ class NoisyReLU(Units):
     It only approximates an exponential family. `log_partition` is the integral of `mean`.
     """
 
-    normalisable = False
+    discrete = normalisable = False
 
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         return drive.relu()
@@ -164,7 +170,7 @@ class Softmax(Units):
         return torch.eye(units)
 
     def drive_for(self, mean: Tensor) -> Tensor:
-        return (mean / mean.sum()).clamp_min(RAREST / mean.numel()).log()
+        return (mean / mean.sum(dim=-1, keepdim=True)).clamp_min(RAREST / mean.shape[-1]).log()
 
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         p = torch.softmax(drive, dim=1)

@@ -22,15 +22,15 @@ class CentredBackprop(Backprop):
         self.maps = model.affine_maps()
 
     @torch.no_grad()
-    def start_epoch(self, sample: Tensor) -> None:
+    def start_epoch(self, x: Tensor, y: Tensor | None) -> None:
         means = {}
         with ExitStack() as hooks:
             for centre, _, _ in self.maps:
                 hook = centre.register_forward_hook(
-                    lambda c, _, x: means.update({c: x.mean(dim=0)})
+                    lambda c, _, seen: means.update({c: seen.mean(dim=0)})
                 )
                 hooks.enter_context(hook)
-            self.model.eval()(sample)
+            self.model.eval()(x)
         for centre, weight, bias in self.maps:
             centre.mean = means[centre].to(self.dtype)
             bias += centre.mean.to(weight.dtype) @ weight

@@ -26,11 +26,6 @@ class Centring:
         self.rbm = rbm
         self.offsets: dict[str, Tensor] = {}
 
-    def start_at_base_rates(self, v: Tensor) -> None:
-        """Give an untrained model's visible units the data's means (Hinton 2010, section 8)."""
-        a = self.rbm.visible_bias
-        a.copy_(a.where(a.any(), self.rbm.visible.drive_for(batch_mean(v, a.dtype))))
-
     def centre_gradient(self, v: Tensor, h: Tensor) -> None:
         W, a, b = self.rbm.weight, self.rbm.visible_bias, self.rbm.hidden_bias
         assert W.grad is not None and a.grad is not None and b.grad is not None

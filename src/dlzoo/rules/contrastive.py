@@ -17,7 +17,10 @@ from dlzoo.runtime.working import WorkingCopy
 from dlzoo.samplers.gibbs import Gibbs
 from dlzoo.samplers.metropolis import Metropolis, Proposal, RandomWalk, Redraw
 from dlzoo.samplers.sampler import Sampler
+from dlzoo.samplers.scouts import heavier_mode
 from dlzoo.samplers.tempering import Tempering
+
+SCOUT_EVERY = 40  # updates
 
 
 class ContrastiveDivergence(Rule):
@@ -28,15 +31,14 @@ class ContrastiveDivergence(Rule):
 
     def __init__(self, rbm: RBM, settings: ContrastiveSettings, dtype: torch.dtype) -> None:
         self.rbm, self.settings, self.working = rbm, settings, WorkingCopy(rbm, dtype)
-        self.persistent = settings.persistent or settings.sampler == "tempering"
+        self.persistent = settings.chains_persist
         self.sampler = _sampler(self.working.model, settings)
+        self.stray: Tensor | None = None  # where a scout has sent the first chain
         self.centring = Centring(rbm) if settings.centred else None
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         with torch.no_grad():
-            settings, v = self.settings, x.flatten(1)
-            if self.centring is not None and not self.centring.offsets:
-                self.centring.start_at_base_rates(v)
+            settings, v = self.settings, self.visible_states(x, y)
             rbm = self.working.refreshed()
             drive = rbm.hidden_drive(v)
             h = rbm.hidden.mean(drive)
@@ -48,6 +50,32 @@ class ContrastiveDivergence(Rule):
             if self.centring is not None:
                 self.centring.centre_gradient(v, h)
             return loss
+
+    @torch.no_grad()
+    def start_epoch(self, x: Tensor, y: Tensor | None) -> None:
+        """Untrained visible biases start at the data's means (Hinton 2010, section 8).
+
+        From 0, the hidden units would take on their work, and on sparse data all stay on for good.
+        """
+        a = self.rbm.visible_bias
+        if (self.settings.base_rates or self.settings.centred) and not a.any():
+            a.copy_(self.rbm.visible.drive_for(self.visible_states(x, y).mean(dim=0)))
+
+    def visible_states(self, x: Tensor, y: Tensor | None) -> Tensor:
+        return x.flatten(1)
+
+    @torch.no_grad()
+    def start_span(self, steps: range, x: Tensor, y: Tensor | None) -> None:
+        """Now and then, scouts look for a mode that the chains miss. One chain then goes there."""
+        scouts, sampler = self.settings.scouts, self.sampler
+        due = any(step and step % SCOUT_EVERY == 0 for step in steps)
+        if not (scouts and due and self.rbm.has_likelihood):
+            return
+        rbm = self.working.refreshed()
+        if not self.persistent:
+            self.stray = heavier_mode(rbm, self.visible_states(x, y), scouts)
+        elif sampler.chains and (found := heavier_mode(rbm, sampler.visible, scouts)) is not None:
+            sampler.move(int(torch.randint(len(sampler.visible), ())), found[0])
 
     def add_to_gradient(self, v: Tensor) -> None:
         """Where a subclass adds the gradient of a further cost."""
@@ -63,6 +91,8 @@ class ContrastiveDivergence(Rule):
         chains = self.sampler.chains
         if not self.persistent:
             chains = {name: chains[name] for name in chains.keys() & {"accepted", "tries"}}
+        if self.stray is not None:
+            chains = chains | {"stray": self.stray}
         return chains | (self.centring.offsets if self.centring else {})
 
     @torch.no_grad()
@@ -70,8 +100,13 @@ class ContrastiveDivergence(Rule):
         state = {name: tensor.to(self.rbm.weight.device) for name, tensor in state.items()}
         if self.centring is not None:
             self.centring.offsets = {n: state.pop(n) for n in state.keys() & Centring.NAMES}
-        for name in state.keys() & {"visible", "hidden_drive"}:  # another device's may differ
+        for name in state.keys() & {
+            "visible",
+            "hidden_drive",
+            "stray",
+        }:  # another device's may differ
             state[name] = state[name].to(self.working.model.weight.dtype)
+        self.stray = state.pop("stray", None)
         self.sampler.chains = state
         if "hidden_mean" in state:  # a checkpoint that holds the mean in place of the drive
             self.working.refreshed()
@@ -80,10 +115,17 @@ class ContrastiveDivergence(Rule):
     def _negative_phase(self, rbm: RBM, v: Tensor, drive: Tensor) -> tuple[Tensor, Tensor]:
         sampler, steps = self.sampler, self.settings.gibbs_steps
         if not (self.persistent and "visible" in sampler.chains):
+            if self.stray is not None:
+                v, drive = (
+                    torch.cat([self.stray, v[1:]]),
+                    torch.cat([rbm.hidden_drive(self.stray), drive[1:]]),
+                )
             sampler.init(v, drive)
         with rbm.unchanging(len(v), steps):
             for _ in range(steps):
                 sampler.step()
+        if self.stray is not None:
+            self.stray = sampler.visible[:1]
         v_model, known = sampler.visible, sampler.chains.get("hidden_drive")
         h_model = rbm.encode(v_model) if known is None else rbm.hidden.mean(known)
         if v_model.shape != v.shape:  # a shorter batch meets as many persistent chains

@@ -27,7 +27,7 @@ class NextStep(Backprop):
         self.restart = restart
         self.state: State = []
 
-    def start_epoch(self, sample: Tensor) -> None:
+    def start_epoch(self, x: Tensor, y: Tensor | None) -> None:
         self.state = []
 
     def loss(self, x: Tensor, y: Tensor | None) -> Tensor:

@@ -16,8 +16,11 @@ class Rule(ABC):
         """This share of a batch's weight among the shares of all ranks."""
         return 1 if self.adds_up else len(x)
 
-    def start_epoch(self, sample: Tensor) -> None:
+    def start_epoch(self, x: Tensor, y: Tensor | None) -> None:
         """Called before an epoch's first batch, with some of the training examples."""
+
+    def start_span(self, steps: range, x: Tensor, y: Tensor | None) -> None:
+        """Called before each few updates, with their numbers and first batch. It is never replayed."""
 
     def end_step(self) -> None:
         """Called after each update."""

@@ -17,9 +17,9 @@ class LabelledContrastive(ContrastiveDivergence):
         super().__init__(net.top, settings, dtype)
         self.net = net
 
-    def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
+    def visible_states(self, x: Tensor, y: Tensor | None) -> Tensor:
         assert y is not None
-        return super().__call__(self.net.with_labels(x, y), None)
+        return self.net.with_labels(x, y)
 
 
 class UpDown(LabelledContrastive):
@@ -33,6 +33,14 @@ class UpDown(LabelledContrastive):
         super().__init__(net, settings, dtype)
         self.working_net = WorkingCopy(net, dtype, without=net.top)
         self.discriminative = settings.discriminative
+
+    def start_epoch(self, x: Tensor, y: Tensor | None) -> None:
+        with torch.no_grad():
+            super().start_epoch(self.net.encode(x), y)
+
+    def start_span(self, steps: range, x: Tensor, y: Tensor | None) -> None:
+        with torch.no_grad():
+            super().start_span(steps, self.net.encode(x.float()).to(x.dtype), y)
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         with torch.no_grad():

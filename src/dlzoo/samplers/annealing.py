@@ -1,6 +1,7 @@
-"""Annealed importance sampling (Neal 2001) between independent visible units and an RBM."""
+"""Annealed importance sampling (Neal 2001) between independent units and an RBM."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,33 +14,52 @@ from dlzoo.runtime.replay import Function, Replay, Tensors
 STEPS_AT_ONCE = 50
 
 
+class Base(NamedTuple):
+    """Independent units, by their drives: one row for all chains, or one for each."""
+
+    visible: Tensor
+    hidden: Tensor
+
+    @classmethod
+    def at_means(cls, rbm: RBM, v: Tensor, h: Tensor) -> "Base":
+        return cls(rbm.visible.drive_for(v), rbm.hidden.drive_for(h))
+
+    @classmethod
+    def even(cls, rbm: RBM) -> "Base":
+        """All states of discrete units are equally likely."""
+        return cls(*(torch.zeros_like(bias[None]) for bias in (rbm.visible_bias, rbm.hidden_bias)))
+
+    def log_z(self, rbm: RBM) -> Tensor:
+        return rbm.visible.log_partition(self.visible) + rbm.hidden.log_partition(self.hidden)
+
+
 def schedule(steps: int) -> np.ndarray:
     """β from 0 to 1, ever finer. With 14,500 steps it is that of Salakhutdinov & Murray 2008."""
     return np.interp(np.linspace(0, 14_500, steps + 1), [0, 500, 4_500, 14_500], [0, 0.5, 0.9, 1])
 
 
 @torch.no_grad()
-def anneal(rbm: RBM, base: Tensor, v: Tensor, betas: np.ndarray) -> tuple[Tensor, Tensor]:
+def anneal(rbm: RBM, base: Base, v: Tensor, betas: np.ndarray) -> tuple[Tensor, Tensor]:
     """Carry draws v at the first β through the others, with one Gibbs step at each.
 
-        log p*_β(v) = (1 - β)·v·base + β·v·a + log Σ_h exp(β·h·(b + v·W)) - own energy
-
-    Args:
-        base: (visible,) drive of the visible units at β = 0.
+    Each unit's drive is β times the RBM's plus 1 - β times the base's.
 
     Returns:
         The last states, and (chains,) float64 log weights, whose exponentials have the mean
         Z(last β) / Z(first β).
     """
-    hidden, bias_gap = rbm.hidden, rbm.visible_bias - base
+    hidden, bias_gap = rbm.hidden, rbm.visible_bias - base.visible
 
     def stretch(inputs: Tensors) -> Tensors:
         v, gains = inputs["v"], []
         for earlier, beta in pairwise(inputs["betas"].unbind()):
             drive = rbm.hidden_drive(v)
-            before, after = (hidden.log_partition(x) for x in (earlier * drive, drive.mul_(beta)))
-            gains.append(torch.addcmul(after - before, v @ bias_gap, beta - earlier))
-            v = rbm.visible.sample(torch.lerp(base, rbm.visible_drive(hidden.sample(drive)), beta))
+            before, after = (torch.lerp(base.hidden, drive, b) for b in (earlier, beta))
+            from_hidden = hidden.log_partition(after) - hidden.log_partition(before)
+            from_biases = torch.linalg.vecdot(v, bias_gap)
+            gains.append(torch.addcmul(from_hidden, from_biases, beta - earlier))
+            h = hidden.sample(after)
+            v = rbm.visible.sample(torch.lerp(base.visible, rbm.visible_drive(h), beta))
         return {"v": v, "gain": torch.stack(gains).sum(dim=0, dtype=torch.float64)}
 
     record = graphs.for_device(v.device)

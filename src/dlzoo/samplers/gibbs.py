@@ -27,6 +27,10 @@ class Gibbs(Sampler):
         drive = self.rbm.hidden_drive(v) if hidden_drive is None else hidden_drive
         self.chains = {"visible": v, "hidden_drive": drive}
 
+    def move(self, chain: int, v: Tensor) -> None:
+        super().move(chain, v)
+        self.init(self.visible)
+
     def step(self, hold: Callable[[Tensor], Tensor] | None = None) -> None:
         """With `hold`, which puts given values back, the other units follow their conditional."""
         h = self.rbm.hidden.sample(self.chains["hidden_drive"])

@@ -24,6 +24,11 @@ class Sampler(ABC):
     def step(self) -> None:
         """Move every chain once."""
 
+    def move(self, chain: int, v: Tensor) -> None:
+        """Put one chain in another state."""
+        self.chains["visible"] = self.chains["visible"].clone()
+        self.visible[chain] = v
+
     def rates(self) -> dict[str, float]:
         """How often moves were accepted since this was last asked."""
         return {}

@@ -71,6 +71,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     def partial_fit(self, X: Any, y: Any = None) -> "BernoulliRBM":
         """One update, with all of X as its batch."""
         first = not hasattr(self, "components_")
+        self._updates = getattr(self, "_updates", 0)
         X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS, reset=first)
         training = self._training(
             X,
@@ -82,13 +83,16 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         with seeded(self._seed(), device=device), torch.no_grad():
             [stage], [optimization] = training.stages, training.remaining
             assert isinstance(stage.rule, ContrastiveDivergence)
+            stage.rule.start_epoch(x := training.data.train.x[:], None)
             if hasattr(self, "h_samples_"):  # as many chains as examples, each going on
                 h = np.resize(self.h_samples_, (X.shape[0], self.n_components))
                 rbm = self._rbm()
                 v = rbm.visible.sample(rbm.visible_drive(torch.tensor(h, dtype=rbm.weight.dtype)))
                 stage.rule.working.refreshed()
                 stage.rule.sampler.init(v.to(device, stage.dtype))
-            optimization.update(training.data.train.x[:].to(stage.dtype), None, step=0)
+            stage.rule.start_span(range(self._updates, self._updates + 1), x, None)
+            optimization.update(x.to(stage.dtype), None, step=0)
+        self._updates += 1
         return self._keep(training, X.dtype)
 
     def transform(self, X: Any) -> np.ndarray:

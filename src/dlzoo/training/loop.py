@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from dlzoo.config.schema import Augment
 from dlzoo.data.splits import Data
 from dlzoo.errors import Diverged
+from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.metrics import score
 from dlzoo.runtime import distributed
 from dlzoo.runtime.device import keeping_freed_memory, repeatable_convolutions
@@ -145,17 +146,20 @@ class Training:
         observer.stage_started(stage, at.step)
         observer.advanced(at.step)
         batches = Batches(stage, self.data, self.augment, self.seed)
+        sample = self.data.spec.prepare(self.sample.x)
+        sample = sample if stage.transform is None else over_rows(stage.transform, sample)
         stream = distributed.rank or "step"  # rank 0 draws as a lone process does
         while at.step < stage.steps and at.epochs_since_best != stage.settings.patience:
             epoch, done = divmod(at.step, stage.steps_per_epoch)
             order = batches.order(epoch)
             if not done:
                 optimization.start_epoch(epoch)
-                stage.rule.start_epoch(self.data.spec.prepare(self.sample.x))
+                stage.rule.start_epoch(sample, self.sample.y)
             for first in range(done, len(order), batches.span_steps):
                 stage.trained.train()
                 with seeded(self.seed, stage.name, stream, at.step, device=device):
                     span = batches.gather(order[first : first + batches.span_steps])
+                    stage.rule.start_span(range(at.step, at.step + len(span)), *span[0])
                     losses = updates(span, at.step)
                 distributed.follow_leader(stage.trained.buffers())  # batch norm's statistics
                 self._count(stage, losses.tolist())  # the one read of the device

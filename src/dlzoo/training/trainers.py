@@ -49,8 +49,14 @@ def plan(model: nn.Module, trainer: schema.Trainer, data: Data, precision: str) 
             settings = settings.model_copy(update={"patience": None})
         work = int(settings.batch_size) * sum(p.numel() for p in trained.parameters())
         dtype = choose_dtype(precision, data.train.x.device, work)
-        rule = _rule(model, trained, settings, dtype, data)
         lr, rest["lr_key"] = _learning_rate(trained, settings)
+        if isinstance(settings, schema.ContrastiveSettings) and settings.momentum == "auto":
+            # Persistent chains lag behind the weights, and with momentum the two oscillate.
+            still = {"momentum": 0.0, "initial_momentum": 0.0}
+            settings = settings.model_copy(
+                update=still if settings.chains_persist else {"momentum": 0.9}
+            )
+        rule = _rule(model, trained, settings, dtype, data)
         rest.setdefault("scored", trained)
         if isinstance(rule, ContrastiveDivergence):
             rest["monitor"] = partial(_health, rule.rbm, rest["scored"], data.spec)
@@ -139,7 +145,10 @@ def _learning_rate(trained: nn.Module, settings: schema.StageSettings) -> tuple[
             return settings.code_lr, "code_lr"
         bounded = Binary | Categorical | Labelled
         binary = isinstance(trained.visible, bounded) and isinstance(trained.hidden, bounded)
-    return (0.1 if binary else 0.001) if settings.lr == "auto" else settings.lr, "lr"
+    still = settings.momentum == "auto" and settings.chains_persist
+    return (
+        0.1 if binary else 0.01 if still else 0.001
+    ) if settings.lr == "auto" else settings.lr, "lr"
 
 
 @torch.no_grad()
