@@ -11,5 +11,5 @@ trainer:
   epochs: 150
   batch_size: 200
   gibbs_steps: 15
-  lr: 0.008
+  lr: 0.011
   weight_decay: 0.01

@@ -6,5 +6,6 @@ trainer:
   centred: true
   optimizer:
     _target_: torch.optim.AdamW
-  lr: 0.007
+    eps: 0.001  # so that the tiny gradients of pixels that are almost never on stay small
+  lr: 0.01
   weight_decay: 0.02

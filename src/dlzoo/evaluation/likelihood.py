@@ -139,7 +139,7 @@ def _warn(missed: float, gap: float, steps: int) -> None:
 def _with_missed_modes(
     rbm: RBM, base: Base, near_data: partition.WeightedDraws, known: Tensor, annealing: Annealing
 ) -> tuple[partition.Estimate, float]:
-    """log Z by AIS from the data's rates, from even odds and from each heavy mode; and its floor."""
+    """log Z by AIS from the data's rates, even odds and each heavy mode; and a floor under it."""
     chains, steps = max(round(SHARE_OF_CHAINS * annealing.chains), 2), annealing.steps
     even = Base.even(rbm)
     [from_even] = partition.ais(rbm, even, chains, steps)

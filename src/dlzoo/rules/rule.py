@@ -20,7 +20,7 @@ class Rule(ABC):
         """Called before an epoch's first batch, with some of the training examples."""
 
     def start_span(self, steps: range, x: Tensor, y: Tensor | None) -> None:
-        """Called before each few updates, with their numbers and first batch. It is never replayed."""
+        """Called before each few updates, with their numbers and first batch. Never replayed."""
 
     def end_step(self) -> None:
         """Called after each update."""

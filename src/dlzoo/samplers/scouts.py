@@ -55,7 +55,7 @@ def log_mass(rbm: RBM, drive: Tensor) -> Tensor:
 
 
 def heavier_mode(rbm: RBM, known: Tensor, scouts: int) -> Tensor | None:
-    """A (1, visible) state in a mode that outweighs those of all `known` states, if one is found."""
+    """A (1, visible) state in a mode that outweighs those of all `known` states, or None."""
     found = settled(rbm, scattered(rbm, scouts), SCOUT_STEPS)
     masses = log_mass(rbm, mode_near(rbm, torch.cat([found, known]), steps=1))
     of_found, of_known = masses[:scouts], masses[scouts:]
