@@ -24,6 +24,11 @@ def main() -> None:
         print("usage: dlzoo COMMAND [KEY=VALUE ...]    (dlzoo COMMAND --help says more)\n")
         for name in COMMANDS:
             print(f"  {name:10}{str(import_module(f'dlzoo.{name}').__doc__).splitlines()[0]}")
+        print('\nFor tab completion: eval "$(dlzoo -sc install=bash)"')
+    elif {"-sc", "--shell-completion"} & {command, *arguments}:
+        from dlzoo import completion
+
+        completion.main(sys.argv[-1], COMMANDS)
     elif command in COMMANDS:
         sys.path.append("")  # find the user's modules in the current folder, as `python -m` does
         import_module(f"dlzoo.{command}").main(arguments)

@@ -4,11 +4,14 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import dlzoo
+from dlzoo.config.catalog import CONFIG_FLAGS
 from dlzoo.errors import DlzooError
+from dlzoo.runtime.files import remove_partials
 from dlzoo.runtime.garbage import collect_seldom
 
 
@@ -23,6 +26,18 @@ def make_parser(command: str, description: str | None) -> argparse.ArgumentParse
         "--trust", action="store_true", help="let a stored run import code from outside dlzoo"
     )
     return parser
+
+
+def add_config_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config-dir", "-cd", metavar="FOLDER", help="more config files")
+    parser.add_argument(
+        "--config-path", "-cp", metavar="FOLDER", help="start from a file there, such as a run's"
+    )
+    parser.add_argument("--config-name", "-cn", metavar="NAME", help="that file (default: config)")
+
+
+def config_flags(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in CONFIG_FLAGS}
 
 
 @contextmanager
@@ -49,20 +64,42 @@ def apply_to_file(command: str, description: str | None, argv: Sequence[str] | N
 
     options = read_options(arguments.settings, ["run", "input", "output"], ["device", "encoding"])
     encoding = encoding_named(options.get("encoding", "utf-8"))
-    source, target = Path(options["input"]), new_file(options["output"], [".npy", ".csv"])
+    source = Path(options["input"])
     if not source.exists():
         raise DlzooError(f"input={source} does not exist.")
-    run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
+    with new_file(options["output"], [".npy", ".csv"]) as target:
+        device = options.get("device", "auto")
+        run = dlzoo.load(options["run"], device=device, trust=arguments.trust)
 
-    from dlzoo.runs.exports import write_answers
+        from dlzoo.runs.exports import write_answers
 
-    write_answers(run, command, source, target, encoding)
+        write_answers(run, command, source, target, encoding)
 
 
-def new_file(output: str, suffixes: list[str]) -> Path:
+@contextmanager
+def new_file(output: str, suffixes: list[str]) -> Iterator[Path]:
+    """A name that no file has, and that no other command can take until the block ends."""
+    from filelock import FileLock, Timeout
+
     target = Path(output)
     if target.suffix.lower() not in suffixes:
         raise DlzooError(f"output={target} should end in {' or '.join(suffixes)}.")
+    _require_absent(target)
+    claim = target.with_name(f".{target.name}.lock")
+    try:
+        held = FileLock(claim).acquire(timeout=0)
+    except Timeout:
+        raise DlzooError(f"Another command is writing {target}. Choose another output.") from None
+    try:
+        with held:
+            _require_absent(target)  # another command may have finished just now
+            remove_partials(target)
+            yield target
+    finally:
+        with suppress(OSError):
+            claim.unlink()
+
+
+def _require_absent(target: Path) -> None:
     if target.exists():
         raise DlzooError(f"output={target} exists already. Remove it, or choose another name.")
-    return target

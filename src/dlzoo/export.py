@@ -18,11 +18,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     from dlzoo.config.overrides import read_options
 
     options = read_options(arguments.settings, ["run", "output"], [])
-    target = new_file(options["output"], [".onnx"])
+    with new_file(options["output"], [".onnx"]) as target:
+        from dlzoo.runs.onnx import export
 
-    from dlzoo.runs.onnx import export
-
-    export(dlzoo.load(options["run"], trust=arguments.trust), target)
+        export(dlzoo.load(options["run"], trust=arguments.trust), target)
     print(f"Wrote {target}, and checked it with onnxruntime")
 
 

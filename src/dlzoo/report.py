@@ -8,6 +8,7 @@ validation data. It is printed, and written as dlzoo-report.csv and .md, with pl
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 
 from dlzoo.cli import plain_errors
 
@@ -20,13 +21,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="as above")
     arguments = parser.parse_args(argv)
 
-    from dlzoo.config.overrides import read_options
-    from dlzoo.config.paths import absolute
+    from dlzoo.config.overrides import read_options, resolved_path
     from dlzoo.sweeps.report import publish
 
     options = read_options(arguments.settings, [], ["metric", "output"])
-    output = absolute(options["output"]) if "output" in options else None
-    publish(absolute(arguments.folder), options.get("metric"), output)
+    output = Path(options["output"]) if "output" in options else None
+    publish(Path(resolved_path(arguments.folder)), options.get("metric"), output)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ From a recurrent network:  [prompt=TEXT] [temperature=1] [top_k=K]
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import dlzoo
 from dlzoo.cli import make_parser, new_file, plain_errors
@@ -29,12 +30,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     optional = ["output", "device", "input", "label", "prompt", *NUMBERS]
     options = read_options(arguments.settings, ["run"], optional)
     how = take_numbers(options, NUMBERS) | {key: options.get(key) for key in ("label", "prompt")}
-    target = new_file(options["output"], SUFFIXES) if "output" in options else None
-    run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
+    with new_file(options["output"], SUFFIXES) if "output" in options else nullcontext() as target:
+        device = options.get("device", "auto")
+        run = dlzoo.load(options["run"], device=device, trust=arguments.trust)
 
-    from dlzoo.runs.exports import write_sample
+        from dlzoo.runs.exports import write_sample
 
-    write_sample(run, how, options.get("input"), target)
+        write_sample(run, how, options.get("input"), target)
 
 
 if __name__ == "__main__":

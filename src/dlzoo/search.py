@@ -17,18 +17,18 @@ value is fixed. If none has several, the model's own space is searched.
 
 from collections.abc import Sequence
 
-from dlzoo.cli import make_parser, plain_errors
+from dlzoo.cli import add_config_flags, config_flags, make_parser, plain_errors
 
 
 @plain_errors()
 def main(argv: Sequence[str] | None = None) -> None:
     parser = make_parser("search", __doc__)
-    parser.add_argument("--config-dir", "-cd", metavar="FOLDER", help="more config files")
+    add_config_flags(parser)
     arguments = parser.parse_intermixed_args(argv)
 
     from dlzoo.sweeps import search
 
-    search.run(arguments.settings, arguments.config_dir, arguments.trust)
+    search.run(arguments.settings, config_flags(arguments), arguments.trust)
 
 
 if __name__ == "__main__":

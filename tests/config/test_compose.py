@@ -7,7 +7,7 @@ import pytest
 
 from dlzoo import DlzooError
 from dlzoo.config.catalog import BUILT_IN, Catalog
-from dlzoo.config.compose import compose, read_request
+from dlzoo.config.compose import compose, read_resume
 from dlzoo.config.overrides import grid
 from dlzoo.config.pairings import pairings
 
@@ -55,7 +55,7 @@ def test_every_recipe_is_valid_and_named_for_a_pairing(name):
         for dataset in datasets
         if name == f"{model}_{dataset}_{trainer}"
     ]
-    path = ["dataset.path=x"] * ("path" in Catalog().section("dataset", settings[1][8:]))
+    path = ["dataset.path=x"] if "path" in Catalog().section("dataset", settings[1][8:]) else []
     assert f"recipe/{name}" in compose(settings + path).recipes
 
 
@@ -68,7 +68,7 @@ def test_every_recipe_for_a_data_set_is_valid(name):
         if name == f"{dataset}_{trainer}"
     )
     settings = [f"model={model}", f"trainer={trainer}", f"dataset={dataset}"]
-    path = ["dataset.path=x"] * ("path" in Catalog().section("dataset", dataset))
+    path = ["dataset.path=x"] if "path" in Catalog().section("dataset", dataset) else []
     assert f"recipe/data/{name}" in compose(settings + path).recipes
 
 
@@ -104,11 +104,11 @@ def test_every_recipe_for_a_data_set_is_valid(name):
 )
 def test_mistakes_are_named_with_their_mend(settings, message):
     with pytest.raises(DlzooError, match=message):
-        read_request(settings.split(), None)
+        read_resume(settings.split()) or compose(settings.split())
 
 
 @pytest.mark.parametrize(
-    "path", ["my runs/a b", "实验/一", "a=b", "é(1)#,[x]", "${seed}", "~/x", "7"]
+    "path", ["my runs/a b", "实验/一", "a=b", "é(1)#,[x]", "it's", "a\\b\\", "~/x", "7"]
 )
 def test_paths_are_taken_as_typed(path):
     assert compose([f"output_dir={path}"]).output_dir == str(Path(path).expanduser().absolute())

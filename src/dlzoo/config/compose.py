@@ -1,24 +1,36 @@
 """From overrides to a checked config."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
-import hydra
 import yaml
-from hydra.core.global_hydra import GlobalHydra
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from dlzoo.config import schema
-from dlzoo.config.catalog import BUILT_IN, GROUPS, Catalog
-from dlzoo.config.overrides import VERBATIM_KEYS, for_hydra, read_options, split, verbatim_value
+from dlzoo.config.catalog import GROUPS, Catalog
+from dlzoo.config.merging import GLOBAL_HEADER, Merger, own_hydra
+from dlzoo.config.overrides import (
+    HYDRAS_FOLDERS,
+    PATH_KEYS,
+    VERBATIM_KEYS,
+    for_hydra,
+    parse,
+    read_options,
+    split,
+    unresolved,
+)
 from dlzoo.config.pairings import check_pairing, check_trainer
 from dlzoo.config.paths import absolute
+from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError, unknown
 
 
@@ -30,10 +42,10 @@ class Resume:
     changes: dict[str, str]
 
 
-def read_request(words: Sequence[str], config_dir: str | Path | None) -> schema.Config | Resume:
+def read_resume(words: Sequence[str]) -> Resume | None:
     keys = [split(word)[0] for word in words]
     if "resume" not in keys:
-        return compose(words, config_dir)
+        return None
     if fixed := [key for key in keys if key not in ("resume", *schema.MOVABLE)]:
         raise DlzooError(
             f"A resumed run keeps its settings, so leave out {', '.join(fixed)}. "
@@ -44,93 +56,158 @@ def read_request(words: Sequence[str], config_dir: str | Path | None) -> schema.
 
 
 def compose(words: Sequence[str], config_dir: str | Path | None = None) -> schema.Config:
-    """Later wins: the groups' defaults, recipes, the experiment, then `words`."""
-    catalog = Catalog(config_dir)
-    groups, settings, verbatim = [], [], {}
-    for word in words:
-        key, value = split(word)
-        if key == "workers" or key.startswith(("hydra/launcher", "hydra.launcher")):
-            raise DlzooError(f"{key} is for a sweep. Add -m, or use torchrun for one run.")
-        if key.startswith(("hydra.", "hydra/")):
-            raise DlzooError(f"dlzoo does not use {key}. A run's folder is output_dir=FOLDER.")
-        if key in VERBATIM_KEYS:
-            verbatim[key] = verbatim_value(key, value)
-        elif key in GROUPS:
-            if value == "null" and key in ("recipe", "experiment"):  # which Hydra would refuse
-                groups += ["recipe=_none"] if key == "recipe" else []
-            else:
-                groups.append(for_hydra(f"{key}={value}"))
-                catalog.require(key, value)
-        else:
-            settings.append(for_hydra(word))
+    return Composer(Catalog(config_dir)).compose(words)
 
-    try:
-        values = _run_hydra(groups + settings, catalog)
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-        raise _explain(error, groups, catalog) from None
-    for key, given in verbatim.items():
-        *group, name = key.split(".")
-        section = values[group[0]] if group else values
-        if group and name not in section:
+
+class Composer:
+    """Makes the configs of one command. They all get the same value from `${now:...}`.
+
+    Args:
+        sweep: whether they are a sweep's jobs, whose `output_dir` is then the sweep's folder.
+        trust: let a run's config name code from outside dlzoo and torch.
+    """
+
+    def __init__(self, catalog: Catalog, sweep: bool = False, trust: bool = False) -> None:
+        self.catalog, self.trust = catalog, trust
+        self.folder_key = "hydra.sweep.dir" if sweep else "hydra.run.dir"
+        self._resolvers_cache: dict[str, Any] = defaultdict(dict)
+        self._require = cache(catalog.require)
+        with own_hydra():
+            setup_globals()
+            self._merger = Merger(catalog)
+
+    def compose(self, words: Sequence[str]) -> schema.Config:
+        """Later wins: the groups' defaults, recipes, the experiment, then `words`."""
+        with own_hydra():
+            choices, settings = self.translate(words)
+            try:
+                values = self._values(self._merger.merged(choices), settings)
+            except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+                raise self._explain(error, choices) from None
+            except RecursionError:
+                raise DlzooError(
+                    f"{self.catalog.primary}, or a file that it names, includes itself. Rename it."
+                ) from None
+        _anchor_paths(values)
+        check_trainer(values["model"], values["trainer"]["name"])
+        config = schema.check(values)
+        if self._merger.is_whole and not self.trust:
+            refuse_foreign_code(config)
+        check_pairing(config, self.catalog)
+        if config.dataset.arguments.get("path", "") is None:
             raise DlzooError(
-                f"dataset={section['name']} has no setting {name}. "
+                f"dataset={config.dataset.name} reads your file. Add dataset.path=FILE."
+            )
+        return config
+
+    def translate(self, words: Sequence[str]) -> tuple[tuple[str, ...], list[str]]:
+        """In Hydra's grammar: the words that choose files, and those that set values."""
+        choices, settings = [], []
+        keys = {split(word)[0] for word in words}
+        for word in words:
+            key, value = split(word)
+            if key == self.folder_key:
+                settings.append(for_hydra(f"output_dir={value}"))
+            elif key in HYDRAS_FOLDERS and self.folder_key in keys:
+                continue  # a script may give both, for use with and without -m
+            elif key == "workers" or key.startswith(("hydra.", "hydra/")):
+                raise _not_used(key, self.folder_key)
+            elif key in ("recipe", "experiment") and value == "null":  # which Hydra would refuse
+                if key == "recipe":
+                    choices.append("recipe=_none")
+            elif key in GROUPS:
+                choices.append(for_hydra(f"{key}={value}"))
+                self._require(key, value)
+            elif self._merger.chooses_file(parse(spelt := for_hydra(word))):
+                choices.append(spelt)
+            elif self.catalog.run and not key.startswith("~"):  # it may be older than the setting
+                settings.append(f"++{spelt.lstrip('+')}")
+            else:
+                settings.append(spelt)
+        return tuple(choices), settings
+
+    def _values(self, config: DictConfig, settings: list[str]) -> dict[str, Any]:
+        ConfigLoaderImpl._apply_overrides_to_config([parse(word) for word in settings], config)
+        variables = [str(key) for key in config if key not in schema.Config.model_fields]
+        if "hydra" in variables:
+            self._take_folder(config)
+        for name in variables:
+            if name != "hydra":
+                _require_used(name, config)
+        OmegaConf.set_cache(config, self._resolvers_cache)
+        values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
+        self._resolvers_cache = OmegaConf.get_cache(config)
+        values["dataset"].pop("model_hidden", None)  # the model has read it
+        return {key: value for key, value in values.items() if key not in variables}
+
+    def _take_folder(self, config: DictConfig) -> None:
+        """Of a file's `hydra:` section, only the folders have a meaning here."""
+        given = schema.flattened({"hydra": OmegaConf.to_container(config.hydra)})
+        for key in given:
+            if key not in HYDRAS_FOLDERS:
+                raise _not_used(key, self.folder_key)
+        if config.output_dir is None:
+            config.output_dir = given.get(self.folder_key)
+
+    def _explain(self, error: Exception, choices: tuple[str, ...]) -> DlzooError:
+        message = str(error).split("\n\nConfig search path")[0]
+        if "${trainer}" in message:
+            return DlzooError(
+                "A model's config must name its trainer. Begin the file with these lines:\n"
+                "  # @package _global_\n  defaults: [/trainer: backprop, _self_]"
+            )
+        if headless := re.match(r"In '(.+?)': Could not override '.+@(experiment|recipe)", message):
+            return DlzooError(f"The choices in {headless[1]}.yaml would not apply. {GLOBAL_HEADER}")
+        if hydras := re.search(r"Could not override '(hydra/\w+)", message):
+            return _not_used(hydras[1], self.folder_key)
+        if isinstance(error, OmegaConfBaseException) and "nterpolation" in type(error).__name__:
+            return unresolved(error)
+        if not (misspelt := re.match(r"Could not override '(.+?)'\.\nTo append", message)):
+            return DlzooError(message)
+        key = misspelt[1]
+        values = cast(dict[str, Any], OmegaConf.to_container(self._merger.merged(choices)))
+        values["dataset"].pop("model_hidden", None)
+        section, _, name = key.rpartition(".")
+        if key in VERBATIM_KEYS:
+            return DlzooError(
+                f"dataset={values['dataset']['name']} has no setting {name}. "
                 "For a file of your own, add dataset=table, arrays, images, series or text."
             )
-        section[name] = given
+        known = [*schema.dotted_keys(values), "resume"]
+        if elsewhere := [k for k in known if k.rpartition(".")[2] == name]:
+            return DlzooError(f"There is no setting '{key}' here. Use {' or '.join(elsewhere)}.")
+        beside = [k for k in known if k.rpartition(".")[0] == section]
+        return unknown("setting", key, beside or known)
+
+
+def _require_used(name: str, config: DictConfig) -> None:
+    """A new top-level key that nothing refers to would change nothing, so it is a mistake."""
+    reference = re.compile(rf"\$\{{(\s*|[^}}]*[:,]\s*)\.*{re.escape(name)}\b")
+    if not reference.search(str(OmegaConf.to_container(config))):
+        mistake = unknown("setting", name, schema.Config.model_fields)
+        raise DlzooError(f"{mistake} A key of your own must be used somewhere, as ${{{name}}}.")
+
+
+def _anchor_paths(values: dict[str, Any]) -> None:
+    """Only now, since `${oc.env:HOME}/runs` does not look absolute until it is resolved."""
+    for key in PATH_KEYS:
+        group, _, name = key.rpartition(".")
+        section = values[group] if group else values
+        if isinstance(section.get(name), str | int | float):
+            section[name] = str(absolute(str(section[name])))
     dataset = values["dataset"]
     if dataset["name"] == "arrays" and dataset["target"] and absolute(dataset["target"]).is_file():
         dataset["target"] = str(absolute(dataset["target"]))
-    check_trainer(values["model"], values["trainer"]["name"])
-    config = schema.check(values)
-    check_pairing(config, catalog)
-    if config.dataset.arguments.get("path", "") is None:
-        raise DlzooError(f"dataset={config.dataset.name} reads your file. Add dataset.path=FILE.")
-    return config
 
 
-@contextmanager
-def own_hydra() -> Iterator[None]:
-    """The caller may be a Hydra application too, so its state is put back afterwards."""
-    callers = GlobalHydra.instance().hydra
-    GlobalHydra.instance().clear()
-    try:
-        yield
-    finally:
-        GlobalHydra.instance().hydra = callers
-
-
-def _run_hydra(overrides: list[str], catalog: Catalog) -> dict[str, Any]:
-    if catalog.own is not None:
-        overrides = [*overrides, f"hydra.searchpath=['file://{catalog.own.as_posix()}']"]
-    with own_hydra(), hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
-        composed = hydra.compose("config", overrides, return_hydra_config=True)
-
-    choices = composed.hydra.runtime.choices
-    own_keys = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
-    values = cast(dict[str, Any], OmegaConf.to_container(own_keys, resolve=True))
-    for group in ("model", "dataset", "trainer"):
-        values[group] = {"name": choices[group]} | values.get(group, {})
-    values["dataset"].pop("model_hidden", None)  # the model has read it
-    pairing = "{model}_{dataset}_{trainer}".format_map(choices)
-    wanted = {
-        "recipe/any": "{model}_{trainer}".format_map(choices),
-        "recipe/data": "{dataset}_{trainer}".format_map(choices),
-        "recipe": pairing if "$" in (choices["recipe"] or "") else choices["recipe"],
-    }
-    recipes = [f"{group}/{name}" for group, name in wanted.items() if name in catalog.files(group)]
-    return values | {"experiment": choices["experiment"], "recipes": recipes}
-
-
-def _explain(error: Exception, groups: list[str], catalog: Catalog) -> DlzooError:
-    if "${trainer}" in str(error):
+def _not_used(key: str, folder_key: str) -> DlzooError:
+    if key == "workers" or key.startswith(("hydra/launcher", "hydra.launcher")):
         return DlzooError(
-            "A model's config must name its trainer. Begin the file with these lines:\n"
-            "  # @package _global_\n  defaults: [/trainer: backprop, _self_]"
+            f"{key} is for a sweep's command line. Give it there, with -m. "
+            "For one run on several processes, use torchrun."
         )
-    if not (misspelt := re.match(r"Could not override '(.+?)'\.\nTo append", str(error))):
-        return DlzooError(str(error).split("\n\nConfig search path")[0])
-    key, known = misspelt[1], [*schema.dotted_keys(_run_hydra(groups, catalog)), "resume"]
-    if elsewhere := [k for k in known if k.split(".")[-1] == key.split(".")[-1]]:
-        return DlzooError(f"There is no setting '{key}' here. Use {' or '.join(elsewhere)}.")
-    section = key.rpartition(".")[0]
-    return unknown("setting", key, [k for k in known if k.rpartition(".")[0] == section] or known)
+    if key.startswith(("hydra/sweeper", "hydra.sweeper")):
+        return DlzooError(f"dlzoo does not use {key}. Use dlzoo search, or train -m for a grid.")
+    return DlzooError(
+        f"dlzoo does not use {key} here. The folder is output_dir=FOLDER, or {folder_key}=FOLDER."
+    )

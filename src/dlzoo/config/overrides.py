@@ -5,11 +5,15 @@ import itertools
 import math
 import os
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any, get_args
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from dlzoo.config.paths import absolute
 from dlzoo.config.schema import Decay
@@ -35,7 +39,8 @@ NAMES_KEYS = (
     "dataset.categorical",
     "dataset.missing",
 )
-VERBATIM_KEYS = PATH_KEYS + NAME_KEYS + NAMES_KEYS
+HYDRAS_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")  # other names for output_dir
+VERBATIM_KEYS = PATH_KEYS + HYDRAS_FOLDERS + NAME_KEYS + NAMES_KEYS
 MOST_JOBS = 10_000
 
 
@@ -52,9 +57,33 @@ def verbatim_value(key: str, value: str) -> str | list[str] | None:
         return [_unquoted(name.strip()) for name in names]
     if not value:
         raise DlzooError(f"{key}= is empty. Give a {'path' if key in PATH_KEYS else 'name'}.")
-    if value == "null":
-        return None
-    return str(absolute(_unquoted(value))) if key in PATH_KEYS else _unquoted(value)
+    return None if value == "null" else _unquoted(value)
+
+
+def resolved_path(text: str) -> str:
+    """A path that has no config beside it. `${oc.env:NAME}` and `${now:...}` still work."""
+    if "${" in text:
+        setup_globals()
+        try:
+            text = str(OmegaConf.create({"path": text}).path)
+        except OmegaConfBaseException as error:
+            raise unresolved(error) from None
+    return str(absolute(text))
+
+
+def unresolved(error: OmegaConfBaseException) -> DlzooError:
+    reason = str(error).partition("\n")[0]
+    return DlzooError(
+        f"Can't fill in the ${{...}} in {error.full_key}: {reason}. "
+        r"Name a setting that exists, or write \${ for those two characters themselves."
+    )
+
+
+def quoted(value: str | list[str] | None) -> str:
+    """In Hydra's grammar, which takes any text within quotes."""
+    if isinstance(value, list):
+        return f"[{','.join(map(quoted, value))}]"
+    return "null" if value is None else QuotedString(value, Quote.single).with_quotes()
 
 
 def _unquoted(value: str) -> str:
@@ -64,11 +93,22 @@ def _unquoted(value: str) -> str:
 
 def as_typed(value: object) -> str:
     """A setting's value as the command line spells it."""
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return f"[{','.join(map(as_typed, value))}]"
     return (
         "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
     )
+
+
+def as_words(settings: dict[str, Any], prefix: str = "") -> list[str]:
+    """Python's keywords as the command line's words. A dict holds the settings of a section."""
+    words = []
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            words += as_words(value, f"{prefix}{key}.")
+        else:
+            words.append(f"{prefix}{key}={as_typed(value)}")
+    return words
 
 
 def read_options(
@@ -79,8 +119,10 @@ def read_options(
     for key, text in map(split, words):
         if key not in (*required, *optional):
             raise unknown("setting", key, (*required, *optional))
-        if (value := verbatim_value(key, text) if key in PATH_KEYS else text) is not None:
-            options[key] = str(value)
+        if key not in PATH_KEYS:
+            options[key] = text
+        elif (path := verbatim_value(key, text)) is not None:
+            options[key] = resolved_path(str(path))
     if missing := [key for key in required if key not in options]:
         raise DlzooError(f"Add {' and '.join(f'{key}=PATH' for key in missing)}.")
     return options
@@ -98,6 +140,7 @@ def take_numbers(options: dict[str, str], kinds: dict[str, type]) -> dict[str, A
     return numbers
 
 
+@lru_cache(maxsize=2 * MOST_JOBS)  # a grid repeats its words, and the parser is slow
 def parse(word: str) -> Override:
     try:
         return OverridesParser.create().parse_override(word)
@@ -109,11 +152,14 @@ def parse(word: str) -> Override:
 
 def for_hydra(word: str) -> str:
     """Spell out the short forms of optimizers and schedules, whose arguments are open-ended."""
+    key, value = split(word)
+    if key in VERBATIM_KEYS:
+        adding = "++" if word.startswith("+") else ""
+        return f"{adding}{key}={quoted(verbatim_value(key, value))}"
     if parse(word).is_sweep_override():
         raise DlzooError(
             f"{word} gives several values. Write a list as [1,2], or add -m to run each in turn."
         )
-    key, value = split(word)
     *parents, name = key.split(".")
     if key.startswith("~") or value.startswith("{"):
         return word

@@ -5,10 +5,14 @@ Everything goes through the "dlzoo" logger: raise its level above INFO for silen
 
 import logging
 import re
+import sys
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,23 +33,48 @@ class _Screen(logging.Handler):
         console.print(record.getMessage(), soft_wrap=True)
 
 
+class _CurrentRun(logging.Handler):
+    """Passes each message to the run of the thread that it comes from."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (destination := _destination.get()) is not None:
+            destination.handle(record)
+
+
+_destination: ContextVar[logging.Handler | None] = ContextVar("destination", default=None)
 screen = _Screen(logging.INFO)
 log.addHandler(screen)
+log.addHandler(_CurrentRun())
 log.setLevel(log.level or logging.DEBUG)
 log.propagate = False
 
 
 @contextmanager
+def remembering() -> Iterator[list[logging.LogRecord]]:
+    """Keep this thread's messages, since a run reads its data before it has a folder."""
+    with _sending_to(memory := BufferingHandler(sys.maxsize)):
+        yield memory.buffer
+
+
+@contextmanager
 def logging_to(path: Path) -> Iterator[None]:
-    """Also keep every message, and a line for every epoch, in a file."""
+    """Keep this thread's messages in a file: those remembered so far, and all that follow."""
     handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    log.addHandler(handler)
+    if isinstance(memory := _destination.get(), BufferingHandler):
+        for record in memory.buffer:
+            handler.handle(record)
+    with closing(handler), _sending_to(handler):
+        yield
+
+
+@contextmanager
+def _sending_to(handler: logging.Handler) -> Iterator[None]:
+    before = _destination.set(handler)
     try:
         yield
     finally:
-        log.removeHandler(handler)
-        handler.close()
+        _destination.reset(before)
 
 
 @contextmanager
@@ -87,7 +116,7 @@ class StageProgress:
         shown = log.isEnabledFor(logging.INFO) and screen.level <= logging.INFO
         live = shown and (console.is_interactive or console.is_jupyter)
         self.bar = None
-        if live:
+        if live and threading.current_thread() is threading.main_thread():  # one bar at a time
             self.bar = Progress(
                 TextColumn(f"{stage.name:10}"),
                 BarColumn(bar_width=None),

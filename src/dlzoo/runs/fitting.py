@@ -1,7 +1,6 @@
 """Starting and resuming runs. Under torchrun all ranks do so together, and rank 0 has the files."""
 
 import logging
-import shlex
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from pathlib import Path
 import torch
 
 from dlzoo.config.compose import Resume
-from dlzoo.config.paths import short
+from dlzoo.config.paths import for_shell, short
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.data.splits import Data, Stream
@@ -20,7 +19,7 @@ from dlzoo.runs import console
 from dlzoo.runs.building import build_data, build_training, require_same_data
 from dlzoo.runs.checkpoints import Checkpoints
 from dlzoo.runs.folder import RunFolder, reading, unique_folder
-from dlzoo.runs.recorder import Judge, Recorder
+from dlzoo.runs.recorder import Pruner, Recorder
 from dlzoo.runs.run import Run
 from dlzoo.runs.shared_stages import SharedStages
 from dlzoo.runtime import distributed
@@ -34,19 +33,20 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class JobContext:
     """What a sweep gives its jobs: data that is loaded already, shared stages, and a pruner."""
 
     data_of: Callable[[Config], Data] = build_data
     stages: Path | None = None
-    judge: Judge | None = None
+    pruner: Pruner | None = None
 
 
-ALONE = Surroundings()
+ALONE = JobContext()
 
 
 @distributed.joined()
-def start(config: Config, around: Surroundings = ALONE) -> Run:
+@console.remembering()
+def start(config: Config, context: JobContext = ALONE) -> Run:
     """Everything that can refuse the config does so before the folder is made."""
     if config.output_dir:
         folder = RunFolder(config.output_dir)
@@ -54,7 +54,7 @@ def start(config: Config, around: Surroundings = ALONE) -> Run:
             return carry_on(config)
         by_leader(folder.require_unused)
     choose_device(config.device)  # a wrong name should not wait for the data
-    config = adapted(config, data := around.data_of(config))
+    config = adapted(config, data := context.data_of(config))
     if (
         distributed.ranks > 1
         and len(set(distributed.from_each(repr((config.identity(), data.spec))))) > 1
@@ -71,7 +71,7 @@ def start(config: Config, around: Surroundings = ALONE) -> Run:
     }
     with _held(folder):
         by_leader(lambda: folder.create(config, training.data.spec, machine))
-        return _train(folder, config, training, around, state=None)
+        return _train(folder, config, training, context, state=None)
 
 
 @distributed.joined()
@@ -83,12 +83,13 @@ def resume(request: Resume, trust: bool) -> Run:
     return _continue(folder, config, ALONE)
 
 
-def carry_on(config: Config, around: Surroundings = ALONE) -> Run:
+def carry_on(config: Config, context: JobContext = ALONE) -> Run:
     """Continue the run that this very config began."""
-    return _continue(by_leader(lambda: RunFolder.existing(str(config.output_dir))), config, around)
+    return _continue(by_leader(lambda: RunFolder.existing(str(config.output_dir))), config, context)
 
 
-def _continue(folder: RunFolder, config: Config, around: Surroundings) -> Run:
+@console.remembering()
+def _continue(folder: RunFolder, config: Config, context: JobContext) -> Run:
     with _held(folder):
         if by_leader(folder.metrics.exists):
             log.info("This run has finished already.")
@@ -96,38 +97,39 @@ def _continue(folder: RunFolder, config: Config, around: Surroundings) -> Run:
         by_leader(folder.require_no_links)
         threads, ranks = by_leader(folder.read_workforce)
         if ranks != distributed.ranks:
+            count = f"{ranks} ranks" if ranks > 1 else "1 rank"
             raise DlzooError(
-                f"This run began on {ranks} rank{'s' * (ranks > 1)}, each with its own chains and "
+                f"This run began on {count}, each with its own chains and "
                 f"draws. Continue it by {_command(folder, ranks)}, or start from init_from=RUN."
             )
         state = by_leader(lambda: folder.read_checkpoint() if folder.checkpoint.exists() else None)
         choose_device(config.device)
         # The order of a sum, and so its last bits, depends on how many threads share it.
         with using_threads(threads):
-            data = around.data_of(config)
+            data = context.data_of(config)
             require_same_data(config, data.spec, by_leader(folder.read_spec))
             config = adapted(config, data)
             if config.identity() != by_leader(folder.read_config).identity():
                 raise DlzooError(f"{folder.path} holds another run. Choose another output_dir.")
             # Shared stages are known by their first weights, which a checkpoint does not hold.
             if state and config.init_from:
-                around = replace(around, stages=None)
+                context = replace(context, stages=None)
             training = build_training(config, data, initialise=not state)
-            return _train(folder, config, training, around, state)
+            return _train(folder, config, training, context, state)
 
 
 def _train(
-    folder: RunFolder, config: Config, training: Training, around: Surroundings, state: dict | None
+    folder: RunFolder, config: Config, training: Training, context: JobContext, state: dict | None
 ) -> Run:
     """`training` is as it was built, and `state` is where to take it up."""
-    shared = SharedStages(around.stages, config, training)
+    shared = SharedStages(context.stages, config, training)
     if state is not None:
         with reading(folder.checkpoint):
             training.load_state_dict(state)
     seconds, leads = state["seconds"] if state else 0, distributed.rank == 0
     with console.logging_to(folder.log) if leads else console.keeping_to_files(), _advice(folder):
         _introduce(folder, config, training)
-        recorder = Recorder(folder, config, training, seconds, around.judge) if leads else None
+        recorder = Recorder(folder, config, training, seconds, context.pruner) if leads else None
         with recorder or Checkpoints(folder, training, seconds) as observer:
             training.run(observer, partial(shared.once, observer.stop.honour))
             observer.save()
@@ -151,7 +153,7 @@ def _introduce(folder: RunFolder, config: Config, training: Training) -> None:
     )
     log.info(
         f"trainer {config.trainer.name}, recipe {' + '.join(config.recipes) or 'none'}, "
-        f"seed {config.seed}, on {data.train.x.device}" + f", {ranks} ranks" * (ranks > 1)
+        f"seed {config.seed}, on {data.train.x.device}" + (f", {ranks} ranks" if ranks > 1 else "")
     )
     log.info(f"Writing to {short(folder.path)}")
 
@@ -159,13 +161,13 @@ def _introduce(folder: RunFolder, config: Config, training: Training) -> None:
 def _summarised(run: Run) -> Run:
     console.show_metrics(run.metrics)
     log.info(f"Run folder: {short(run.path)}")
-    log.info(f"Curves and pictures: tensorboard --logdir {shlex.quote(short(run.path))}")
+    log.info(f"Curves and pictures: tensorboard --logdir {for_shell(short(run.path))}")
     return run
 
 
 def _command(folder: RunFolder, ranks: int) -> str:
     starter = f"torchrun --nproc-per-node {ranks}" if ranks > 1 else "python"
-    return f"{starter} -m dlzoo.train {shlex.quote(f'resume={short(folder.path)}')}"
+    return f"{starter} -m dlzoo.train {for_shell(f'resume={short(folder.path)}')}"
 
 
 @contextmanager
@@ -178,7 +180,7 @@ def _advice(folder: RunFolder) -> Iterator[None]:
         log.debug(error)
         raise type(error)(
             f"{error}\nThe last good checkpoint is kept. To start from its weights, add "
-            + shlex.quote(f"init_from={short(folder.path)}")
+            + for_shell(f"init_from={short(folder.path)}")
         ) from error.__cause__
     except (KeyboardInterrupt, SystemExit):
         if not folder.metrics.exists():

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from dlzoo.config import schema
 from dlzoo.config.paths import absolute
 from dlzoo.errors import DlzooError
-from dlzoo.runtime.files import atomic_write, write_bytes
+from dlzoo.runtime.files import atomic_write, remove_partials, write_bytes
 
 if TYPE_CHECKING:
     from dlzoo.data.specs.spec import Spec
@@ -93,6 +93,8 @@ class RunFolder:
                 f"Another process is training in {self.path}. Wait for it, or use another folder."
             ) from None
         with lock:
+            for file in (self.checkpoint, self.weights):
+                remove_partials(file)
             yield
 
     def create(self, config: schema.Config, spec: "Spec", machine: dict[str, Any]) -> None:

@@ -20,7 +20,7 @@ from dlzoo.training.stage import Stage
 
 HISTOGRAMS_PER_STAGE = 10
 TOKENS_SAMPLED = 300
-Judge = Callable[[Stage, dict[str, Any]], None]  # sees the last stage's epochs, and may raise
+Pruner = Callable[[Stage, dict[str, Any]], None]  # sees the last stage's epochs, and may raise
 log = logging.getLogger(__name__)
 
 
@@ -31,10 +31,10 @@ class Recorder(Checkpoints):
         config: Config,
         training: Training,
         seconds: float,
-        judge: Judge | None = None,
+        pruner: Pruner | None = None,
     ) -> None:
         super().__init__(folder, training, seconds)
-        self.judge, self.board = judge, Board(folder, epochs_done=len(training.history))
+        self.pruner, self.board = pruner, Board(folder, epochs_done=len(training.history))
         self.board.add_settings({k: v for k, v in config.flat().items() if "_target_" not in k})
         self.progress: StageProgress | None = None
 
@@ -59,8 +59,8 @@ class Recorder(Checkpoints):
             model, spec = self.training.model, self.training.data.spec
             if isinstance(spec, TextSpec) and sampling.can_sample(model, spec):
                 self.board.add_text("sample", sampling.sample(model, spec, n=TOKENS_SAMPLED))
-        if self.judge is not None and stage is self.training.stages[-1]:
-            self.judge(stage, row)
+        if self.pruner is not None and stage is self.training.stages[-1]:
+            self.pruner(stage, row)
 
     def advanced(self, step: int) -> None:
         assert self.progress is not None

@@ -1,12 +1,17 @@
 """Users' text files, and writes that happen whole or not at all."""
 
+import glob
 import os
+import secrets
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from dlzoo.errors import DlzooError
+
+PAUSES_FOR_OPEN_FILE = (0.05, 0.2, 0.5, 1.0)  # seconds
 
 
 @contextmanager
@@ -32,15 +37,30 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Replace `path` only once the block has finished and its bytes are on the disk."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")  # this writer's own
     try:
-        partial.unlink(missing_ok=True)  # in a stranger's folder, it may be a link to any file
         with partial.open("xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     finally:
+        partial.unlink(missing_ok=True)
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while another program, such as a virus scanner, has either file open."""
+    for pause in PAUSES_FOR_OPEN_FILE:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(pause)
+    partial.replace(path)
+
+
+def remove_partials(path: Path) -> None:
+    """What killed writers of `path` have left. The caller holds a lock that keeps out others."""
+    for partial in path.parent.glob(f".{glob.escape(path.name)}.*partial"):
         partial.unlink(missing_ok=True)
 
 

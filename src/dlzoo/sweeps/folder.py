@@ -7,6 +7,7 @@ from typing import Any, Literal
 from filelock import FileLock
 
 from dlzoo.config.paths import absolute
+from dlzoo.config.schema import Config
 from dlzoo.errors import Diverged, DlzooError
 from dlzoo.runs.folder import RunFolder, read_json, unique_folder, write_json
 from dlzoo.runtime.files import write_bytes
@@ -25,6 +26,7 @@ class JobFolder(RunFolder):
     def __init__(self, path: str | Path) -> None:
         super().__init__(path)
         self.ending = self.path / "stopped.txt"
+        self.first_weights = self.path / "init_from.sha256"
 
     @property
     def state(self) -> State:
@@ -93,3 +95,13 @@ class SweepFolder:
 
     def write_plan(self, kind: Literal["grid", "search"], **plan: Any) -> None:
         write_json(self.plan, {"format": FORMAT, "kind": kind, **plan})
+
+
+def require_one_place(configs: list[Config]) -> None:
+    if len({config.output_dir for config in configs}) > 1:
+        raise DlzooError(
+            "A sweep has one output_dir, with a numbered folder for each job, so its name can't "
+            "use a setting that varies. Leave that ${...} out."
+        )
+    if len({(config.device, config.data_dir) for config in configs}) > 1:
+        raise DlzooError("A sweep has one device and one data_dir. For GPUs, add workers=N.")

@@ -1,24 +1,25 @@
 """A job for every combination of the values that were given."""
 
 import logging
-import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from dlzoo.config import schema
-from dlzoo.config.compose import Resume, compose, read_request
+from dlzoo.config.compose import Composer, read_resume
 from dlzoo.config.overrides import PATH_KEYS, grid
-from dlzoo.config.paths import short
+from dlzoo.config.paths import for_shell, short
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
 from dlzoo.runs.folder import read_json, reading
 from dlzoo.sweeps import report
-from dlzoo.sweeps.folder import SweepFolder
-from dlzoo.sweeps.jobs import run_job
+from dlzoo.sweeps.folder import SweepFolder, require_one_place
+from dlzoo.sweeps.inputs import require_unchanged_data, require_unchanged_weights
+from dlzoo.sweeps.jobs import loaded, run_job
 from dlzoo.sweeps.launching import Launcher, WorkerDied
 from dlzoo.sweeps.workers import Task
 
@@ -44,9 +45,10 @@ class Job:
         return self.config.moved(changes)
 
     def as_dict(self) -> dict[str, Any]:
-        return vars(self) | {"config": self.config and self.config.as_dict()}
+        entry = {field.name: getattr(self, field.name) for field in fields(self)}
+        return entry | {"config": self.config and self.config.as_dict()}
 
-    @property
+    @cached_property
     def identity(self) -> str:
         if self.config is None:
             return repr(sorted(self.words))
@@ -54,14 +56,16 @@ class Job:
         return repr([(k, Path(v).resolve() if v and k in PATH_KEYS else v) for k, v in settings])
 
 
-def start(words: Sequence[str], config_dir: str | None) -> None:
+def start(words: Sequence[str], composer: Composer) -> None:
     """Jobs that the folder has already keep their numbers, and new ones are added."""
     launcher, words = Launcher.taken_from(words)
-    jobs = _checked_jobs(words, config_dir)
+    jobs = _checked_jobs(words, composer)
     output_dir = next(job.config.output_dir for job in jobs if job.config)
     sweep = SweepFolder.made(output_dir, "sweep")
     with sweep.lock("plan"):
-        known = {job.identity: job for job in _stored_jobs(sweep)}
+        stored = _stored_jobs(sweep)
+        _require_same_inputs(sweep, stored, jobs, {})
+        known = {job.identity: job for job in stored}
         for number, _ in enumerate({job.identity for job in jobs} - set(known), len(known)):
             sweep.job(number).require_unused()
         known |= {job.identity: job for job in jobs}
@@ -72,8 +76,8 @@ def start(words: Sequence[str], config_dir: str | None) -> None:
 
 def resume(words: Sequence[str], trust: bool) -> None:
     launcher, words = Launcher.taken_from(words)
-    request = read_request(words, None)
-    assert isinstance(request, Resume)
+    request = read_resume(words)
+    assert request is not None
     jobs = dict(enumerate(_stored_jobs(sweep := SweepFolder(request.folder))))
     files = {job.config.flat().get("dataset.path") for job in jobs.values() if job.config}
     if len(files) > 1 and "dataset.path" in request.changes:
@@ -84,26 +88,45 @@ def resume(words: Sequence[str], trust: bool) -> None:
         config.moved(request.changes)  # which refuses a path for data that has none
         if not trust:
             refuse_foreign_code(config)
+    stored = list(jobs.values())
+    _require_same_inputs(sweep, stored, stored, request.changes)
     _run(sweep, jobs, request.changes, launcher)
 
 
-def _checked_jobs(words: Sequence[str], config_dir: str | None) -> list[Job]:
+def preview(words: Sequence[str], composer: Composer) -> list[Job]:
+    """The jobs that `start` would run."""
+    return _checked_jobs(Launcher.taken_from(words)[1], composer)
+
+
+def _require_same_inputs(
+    sweep: SweepFolder, stored: list[Job], asked: list[Job], changes: dict[str, str]
+) -> None:
+    """A job is known by its settings, which stay the same when a file that they name changes."""
+    loaded.clear()
+    begun = []
+    trusted = {repr(job.config.dataset) for job in asked if job.config}
+    for number, job in enumerate(stored):
+        if job.config is None or not (folder := sweep.job(number)).about.exists():
+            continue
+        with suppress(DlzooError):  # the folder may be a stranger's, whose code must not run
+            if repr(job.config.dataset) not in trusted:
+                refuse_foreign_code(job.config)
+            begun.append((folder, job.configure(changes)))
+    require_unchanged_weights(begun)
+    require_unchanged_data(begun)
+
+
+def _checked_jobs(words: Sequence[str], composer: Composer) -> list[Job]:
     """A value that no job can take is a mistake, and stops all. An unlucky pairing stops itself."""
     jobs, combinations = [], grid(words)
-    if len(combinations) > 30:
+    if len(combinations) > 300:
         log.info(f"Checking the settings of {len(combinations):,} jobs")
     for combination in combinations:
         try:
-            jobs.append(Job(combination, compose(combination, config_dir)))
+            jobs.append(Job(combination, composer.compose(combination)))
         except DlzooError as error:
             jobs.append(Job(combination, None, str(error)))
-    if (
-        len({tuple(getattr(job.config, k) for k in schema.PLACES) for job in jobs if job.config})
-        > 1
-    ):
-        raise DlzooError(
-            "A sweep has one device, data_dir and output_dir. For GPUs, add workers=N."
-        )
+    require_one_place([job.config for job in jobs if job.config])
     taken = {word for job in jobs if job.config for word in job.words}
     for job in jobs:
         if job.config is None and not (taken and taken.issuperset(job.words)):
@@ -129,7 +152,7 @@ def _run(
     try:
         _launch(sweep, partial(_work, sweep, changes, common), waiting, launcher)
     except (KeyboardInterrupt, SystemExit):
-        go_on = shlex.quote(f"resume={short(sweep.path)}")
+        go_on = for_shell(f"resume={short(sweep.path)}")
         log.info(f"The sweep has stopped. To continue it: python -m dlzoo.train {go_on}")
         raise
     if any(sweep.job(number).state == "finished" for number in jobs):

@@ -16,19 +16,19 @@ from unittest.mock import patch
 import hydra
 from hydra._internal.callbacks import Callbacks
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from dlzoo.config.compose import own_hydra
-from dlzoo.config.overrides import split, take_numbers
+from dlzoo.config.merging import own_hydra
+from dlzoo.config.overrides import quoted, split, take_numbers
+from dlzoo.config.paths import escaped
 from dlzoo.errors import DlzooError, unknown
 from dlzoo.runs.signals import StopRequest
 from dlzoo.sweeps import jobs
 from dlzoo.sweeps.folder import SweepFolder
-from dlzoo.sweeps.workers import Crew, Task, in_worker, under_joblib
+from dlzoo.sweeps.workers import Task, WorkerPool, in_worker, under_joblib
 
 LAUNCHERS = ("basic", "joblib", "submitit_local", "submitit_slurm")
 
@@ -90,15 +90,15 @@ class Launcher:
             return
         count = self.at_once(len(numbers))
         with ExitStack() as stack:
-            crew = Crew(Path(stack.enter_context(TemporaryDirectory())), os.getpid())
+            pool = WorkerPool(Path(stack.enter_context(TemporaryDirectory())), os.getpid())
             work = partial(in_worker, task, None)
             if self.name != "submitit_slurm":  # which shares out the cores and GPUs itself
                 threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, _cores() // count))
                 stack.enter_context(patch.dict(os.environ, OMP_NUM_THREADS=threads))
-                work = partial(in_worker, task, crew)
+                work = partial(in_worker, task, pool)
             if self.name == "joblib":
-                stack.enter_context(StopRequest(on_signal=crew.dismiss))
-                work = partial(under_joblib, task, crew)
+                stack.enter_context(StopRequest(on_signal=pool.dismiss))
+                work = partial(under_joblib, task, pool)
             launcher = stack.enter_context(self._hydras(work, sweep.launcher, count))
             # Submitit's local mode starts all that it is given, and joblib has two workers or more.
             limited = self.name == "submitit_local" or (self.name == "joblib" and count == 1)
@@ -123,7 +123,7 @@ class Launcher:
     @contextmanager
     def _hydras(self, work: Callable[[DictConfig], None], folder: Path, workers: int) -> Iterator:
         """Hydra's launcher. Its jobs' configs hold only a number, so no path meets its grammar."""
-        place = QuotedString(str(folder).replace("${", r"\${"), Quote.single).with_quotes()
+        place = quoted(escaped(str(folder)))
         words = [f"hydra/launcher={self.name}", f"hydra.sweep.dir={place}", "hydra.sweep.subdir=."]
         words += ["hydra.output_subdir=null", "hydra/job_logging=none", "hydra/hydra_logging=none"]
         if self.name == "joblib":  # with 1 it would work in this process, and die with a job

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, MaxNLocator, PercentFormatter
 
 from dlzoo.config.overrides import as_typed
-from dlzoo.runs.pictures import drawing_any_text
-from dlzoo.runtime.files import atomic_write
+from dlzoo.runs.pictures import as_png, drawing_any_text
+from dlzoo.runtime.files import write_bytes
 from dlzoo.sweeps.results import Configuration
 
 MOST_PANELS, COLUMNS = 24, 4
@@ -45,8 +45,7 @@ def write_plots(
     if len(models) > 1:
         lines = [axes.plot([], [], "o", color=f"C{n}")[0] for n in range(len(models))]
         figure.legend(lines, models, loc="outside lower center", ncols=6, frameon=False)
-    with atomic_write(path) as file:
-        figure.savefig(file, format="png")
+    write_bytes(path, as_png(figure))
 
 
 def _draw(axes: Axes, some: list[Configuration], key: str, metric: str, models: list[str]) -> None:
@@ -59,8 +58,9 @@ def _draw(axes: Axes, some: list[Configuration], key: str, metric: str, models: 
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     else:
         names = sorted(set(map(as_typed, xs)), key=lambda name: (len(name), name))
-        xs, slanted = [names.index(as_typed(x)) for x in xs], len("".join(names)) > 28
-        axes.set_xticks(range(len(names)), [name[-24:] for name in names], rotation=30 * slanted)
+        xs = [names.index(as_typed(x)) for x in xs]
+        slant = 30 if len("".join(names)) > 28 else 0
+        axes.set_xticks(range(len(names)), [name[-24:] for name in names], rotation=slant)
         axes.set_xlim(-0.5, len(names) - 0.5)
     for x, c in zip(xs, some, strict=True):
         colour = f"C{models.index(c.settings['model'])}"

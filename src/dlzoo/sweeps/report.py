@@ -32,7 +32,7 @@ def publish(root: Path, metric: str | None = None, output: Path | None = None) -
     left_out = ", ".join(f"{count} {state}" for state, count in others.items())
     if not configurations:
         raise DlzooError(
-            f"{root} holds no finished run{f' ({left_out})' * bool(left_out)}. "
+            f"{root} holds no finished run{f' ({left_out})' if left_out else ''}. "
             "Give a sweep's folder, or one with run folders in it."
         )
     plan = read_json(file) if (file := SweepFolder(root).plan).exists() else {}

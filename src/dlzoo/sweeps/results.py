@@ -93,4 +93,4 @@ def varying_keys(configurations: list[Configuration]) -> list[str]:
             names.append(name)
     others = dict.fromkeys(k for c in configurations for k in c.settings if k not in NAMES)
     keys = names + [key for key in others if key != CONTENT and varies(key, NAMES)]
-    return keys + [CONTENT] * varies(CONTENT, keys)
+    return [*keys, CONTENT] if varies(CONTENT, keys) else keys

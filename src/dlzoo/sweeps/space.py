@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import yaml
 from hydra.core.override_parser.types import IntervalSweep
+from omegaconf._utils import get_yaml_loader
 
 from dlzoo.config.catalog import Catalog
 from dlzoo.config.overrides import as_typed, choices, is_sweep, parse
@@ -26,8 +27,8 @@ def usual_space(config: Config, catalog: Catalog) -> str:
     family = config.model.dotted_name.rpartition(".")[2].lower()
     pretraining_skipped = config.trainer.name == "backprop" != config.model.trainers[0]
     built_in = config.model.dotted_name.startswith("dlzoo.")
-    for name in [] if pretraining_skipped else [*[family] * built_in, config.model.name]:
-        if name in catalog.files("search"):
+    for name in [family, config.model.name] if built_in else [config.model.name]:
+        if name in catalog.files("search") and not pretraining_skipped:
             return name
     return "backprop"
 
@@ -40,7 +41,8 @@ def read_space(name: str, catalog: Catalog) -> Space:
         catalog.require("search", name)
         path = catalog.files("search")[name]
     try:
-        entries = yaml.load(read_text(path), yaml.BaseLoader)  # which leaves all values as text
+        entries = yaml.load(text := read_text(path), yaml.BaseLoader)  # which leaves values as text
+        yaml.load(text, get_yaml_loader())  # which refuses a setting that comes twice
     except yaml.YAMLError as error:
         raise DlzooError(f"{path} is not YAML: {' '.join(str(error).split())}") from None
     if not (entries and isinstance(entries, dict)):

@@ -15,7 +15,8 @@ from filelock import FileLock, Timeout
 from optuna.trial import Trial, TrialState
 from sqlalchemy.engine import URL
 
-from dlzoo.config.compose import compose
+from dlzoo.config.catalog import Catalog
+from dlzoo.config.compose import Composer
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
@@ -55,10 +56,13 @@ class Search:
     name: str
     shared: bool
     config_dir: str | None
+    config_path: str | None
+    config_name: str | None
     trusted: bool
 
     def configure(self, point: list[str]) -> Config:
-        config = compose([*self.words, *point], self.config_dir)
+        catalog = Catalog(self.config_dir, self.config_path, self.config_name)
+        config = Composer(catalog, sweep=True, trust=True).compose([*self.words, *point])
         if not self.trusted:
             refuse_foreign_code(config)
         return config
@@ -127,8 +131,8 @@ class Search:
             log.info(f"\nTrial {trial.number}: {' '.join(point)}")
             trial.set_user_attr("deaths", deaths + 1)  # which stands only if it is never undone
             try:
-                judge = partial(self._judge, trial)
-                run_job(self.sweep, trial.number, point, partial(self.configure, point), judge)
+                pruner = partial(self._consider_pruning, trial)
+                run_job(self.sweep, trial.number, point, partial(self.configure, point), pruner)
             finally:
                 trial.set_user_attr("deaths", deaths)
         self._tell(study, trial, folder)
@@ -141,7 +145,7 @@ class Search:
             study.sampler = optuna.samplers.TPESampler(seed=trial.number, constant_liar=True)
             return words_for(suggest(self.space, trial))
 
-    def _judge(self, trial: Trial, stage: Any, row: dict[str, Any]) -> None:
+    def _consider_pruning(self, trial: Trial, stage: Any, row: dict[str, Any]) -> None:
         """Steps are per cents of the stage, so that trials may differ in length."""
         earlier, share = (100 * n // stage.epochs for n in (row["epoch"] - 1, row["epoch"]))
         due = earlier // REPORT_EVERY < share // REPORT_EVERY and share <= LAST_REPORT

@@ -22,7 +22,7 @@ Task = Callable[[int], None]
 
 
 @dataclass(frozen=True)
-class Crew:
+class WorkerPool:
     """The workers on the launching machine.
 
     Attributes:
@@ -47,32 +47,32 @@ class Crew:
         return (self.folder / "dismissed").exists() or self.orphaned
 
 
-def in_worker(task: Task, crew: Crew | None, config: DictConfig) -> None:
-    """Without a crew, it is on a cluster, which has given it its GPU."""
+def in_worker(task: Task, pool: WorkerPool | None, config: DictConfig) -> None:
+    """Without a pool, it is on a cluster, which has given it its GPU."""
     collect_seldom()
-    if crew is not None:
-        take_gpu(crew.folder)
+    if pool is not None:
+        take_gpu(pool.folder)
     with console.keeping_to_files():  # or the workers' lines would be mixed up
         task(config.number)
 
 
-def under_joblib(task: Task, crew: Crew, config: DictConfig) -> None:
+def under_joblib(task: Task, pool: WorkerPool, config: DictConfig) -> None:
     """A stop is not passed up, since joblib would kill the other workers before they had saved."""
     try:
-        if not crew.dismissed:
-            with _stopping_when_dismissed(crew):
-                in_worker(task, crew, config)
+        if not pool.dismissed:
+            with _stopping_when_dismissed(pool):
+                in_worker(task, pool, config)
     except KeyboardInterrupt:
         pass
-    if crew.orphaned:
+    if pool.orphaned:
         os._exit(1)
 
 
 @contextmanager
-def _stopping_when_dismissed(crew: Crew) -> Iterator[None]:
+def _stopping_when_dismissed(pool: WorkerPool) -> Iterator[None]:
     def watch() -> None:
         while not done.wait(0.5):
-            if crew.dismissed:
+            if pool.dismissed:
                 return signal.raise_signal(signal.SIGTERM)
 
     done, stops = threading.Event(), (signal.SIGINT, signal.SIGTERM)
