@@ -3,15 +3,18 @@
 python experiments/benchmarks/sweeps.py lightning [--epochs 1]   12 MLP trials on MNIST
 python experiments/benchmarks/sweeps.py sharing                  4 fine-tuning rates of the DBN
 python experiments/benchmarks/sweeps.py workers                  1 and 2 workers, on small models
+python experiments/benchmarks/sweeps.py starting                 until the first job, by grid size
 """
 
 import argparse
 import json
+import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
+import psutil
 from timing import announce, command, print_header, print_row, race, unpack_mnist
 
 RATES, SEEDS = "0.0005,0.001,0.002,0.004", "0,1,2"
@@ -58,8 +61,30 @@ def workers(rounds, models, **_):
     show({f"workers={n}": partial(seconds_of, *words, f"workers={n}") for n in (1, 2)}, rounds)
 
 
+def seconds_until_training(words):
+    """In CPU time, up to the line that a job prints just before its first step."""
+    with tempfile.TemporaryDirectory() as folder:
+        job = subprocess.Popen([*TRAIN, "-m", *words], cwd=folder, stdout=subprocess.PIPE)
+        next(line for line in job.stdout if line.startswith(b"Writing to"))
+        spent = psutil.Process(job.pid).cpu_times()
+        job.kill()
+        job.communicate()
+    return spent.user + spent.system
+
+
+def starting(rounds, **_):
+    models = "model=mlp,dbn,rbm,autoencoder,stacked_autoencoder,perceptron,cnn,rnn,lstm,gru"
+    grids = {f"{n:,} seeds": ["model=mlp", f"seed=range({n})"] for n in (3, 300, 3000)}
+    grids["10 models, 3 data sets, 10 seeds"] = [
+        models,
+        "dataset=digits,mnist,fashion_mnist",
+        "seed=range(10)",
+    ]
+    show({name: partial(seconds_until_training, words) for name, words in grids.items()}, rounds)
+
+
 def main():
-    measures = {measure.__name__: measure for measure in (lightning, sharing, workers)}
+    measures = {measure.__name__: measure for measure in (lightning, sharing, workers, starting)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--rounds", type=int, default=1)
