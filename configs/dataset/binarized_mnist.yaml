@@ -7,4 +7,3 @@ mirrors:
   - https://raw.githubusercontent.com/gpapamak/distilling_intractable_generative_models/eeac81861ee1c89cf254fd302303363bebfb1a27/outdir/randomly_binarized_mnist.mat
 grey_mirrors:
   - https://ossci-datasets.s3.amazonaws.com/mnist
-  - http://yann.lecun.com/exdb/mnist

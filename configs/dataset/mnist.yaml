@@ -5,4 +5,3 @@ val_size: 5000
 binarize: none  # or threshold, sampled
 mirrors:
   - https://ossci-datasets.s3.amazonaws.com/mnist
-  - http://yann.lecun.com/exdb/mnist

@@ -15,12 +15,14 @@ from dlzoo.data.splits import Data, Split, training_count
 from dlzoo.runtime.random import generator
 
 SHA256 = "b119468c2f13775df12d3950e7c96644811647a6e10d30617777f245bf9b2f8b"  # of the pixels
+FILE_SHA256 = "b612fb967f2dc77c9c62d3e1266e0c73d5fca46a4b8906c18e454d41af987794"  # as published
 PHOTOS_EACH, TRAINING_PEOPLE, SIDE = 10, 30, 25
 
 
 def faces(data_dir: Path, mirrors: list[str], patches: int, val_size: float) -> Data:
     """`patches` from each photo. Nobody is in two splits, so val_size rounds up to whole people."""
-    [pixels] = fetch(data_dir / "olivetti", [Source("olivettifaces.mat", mirrors, _pixels, SHA256)])
+    source = Source("olivettifaces.mat", mirrors, _pixels, SHA256, FILE_SHA256)
+    [pixels] = fetch(data_dir / "olivetti", [source])
     photos = torch.tensor(np.frombuffer(pixels, np.uint8)).view(400, 64, 64).mT
     x = torch.cat([_patches(photo, patches, number) for number, photo in enumerate(photos)])
     each = PHOTOS_EACH * patches
