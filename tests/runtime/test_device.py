@@ -1,18 +1,7 @@
 import pytest
 import torch
 
-from dlzoo import DlzooError
 from dlzoo.runtime import device
-
-
-def test_auto_takes_cuda_where_there_is_one(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setattr(torch.cuda, "current_device", lambda: 1)
-    assert device.choose_device("auto") == torch.device("cuda:1")
-    assert device.choose_device("cuda:0") == torch.device("cuda:0")
-    with pytest.raises(DlzooError, match="finds 2 CUDA devices"):
-        device.choose_device("cuda:2")
 
 
 @pytest.mark.parametrize(

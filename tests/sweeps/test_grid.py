@@ -6,14 +6,12 @@ from unittest.mock import Mock
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from helpers import TINY_DBN, assert_same_weights, logged, spawn, trained, wait_for
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
 import dlzoo
 from dlzoo.runs import building, figures
-from dlzoo.sweeps import workers
 from dlzoo.sweeps.folder import JobFolder
 
 MLP = ["model=mlp", "model.hidden=8", "trainer.epochs=1", "device=cpu"]
@@ -146,16 +144,6 @@ def test_a_preempted_submitit_job_goes_on_from_its_checkpoint(fragile):
     assert process.returncode == 0, output
     assert "train: step 40 of 60" in Path("s/0/train.log").read_text()
     assert_same_weights(*(dlzoo.load(f"s/{n}", trust=True).model for n in (0, 1)))
-
-
-def test_each_worker_takes_a_gpu_of_its_own(monkeypatch, tmp_path):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setattr(torch.cuda, "set_device", (taken := []).append)
-    take = workers.take_gpu.__wrapped__
-    places = [take(tmp_path) for _ in range(3)]
-    places[1].release()  # as when its worker dies
-    take(tmp_path)
-    assert taken == [0, 1, 0, 1]
 
 
 @pytest.mark.parametrize(

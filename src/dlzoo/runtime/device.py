@@ -14,22 +14,42 @@ from dlzoo.errors import DlzooError
 BFLOAT16_PAYS = 5_000_000
 
 
+def working_gpus() -> list[int]:
+    """Those on which this build of torch can run a kernel. Asking takes none of their memory."""
+    if not torch.cuda.is_available():  # with too old a driver, they are counted all the same
+        return []
+    return [index for index in range(torch.cuda.device_count()) if _has_kernels_for(index)]
+
+
+def _has_kernels_for(index: int) -> bool:
+    """Code for sm_80 runs on any later 8.x, and code for compute_80 on anything later."""
+    major, minor = torch.cuda.get_device_capability(index)
+    builds = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    for kind, built_major, built_minor in builds:
+        recent_enough = (major, minor) >= (int(built_major), int(built_minor))
+        if recent_enough and (kind == "compute" or major == int(built_major)):
+            return True
+    return not builds  # a build for AMD's GPUs lists none of these
+
+
 def choose_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
         raise DlzooError(f"device should be auto, cpu, cuda or cuda:N, not '{name}'.")
     if name == "cpu":
         return torch.device("cpu")
-    count = torch.cuda.device_count()
-    # A rank, or a sweep's worker, has made its own GPU the current one.
-    index = int(name.partition(":")[2] or (torch.cuda.current_device() if count else 0))
-    if index >= count:
-        raise DlzooError(
-            f"device={name}, but torch finds {count or 'no'} CUDA device{'s' * (count != 1)}. "
-            "Use device=cpu, or device=auto to take CUDA wherever there is one."
-        )
-    return torch.device("cuda", index)
+    gpus = working_gpus()
+    if name == "auto" and not gpus:
+        return torch.device("cpu")
+    if name in ("auto", "cuda") and gpus:
+        current = torch.cuda.current_device()  # a rank, or a sweep's worker, has chosen its own
+        return torch.device("cuda", current if current in gpus else gpus[0])
+    if (index := int(name.partition(":")[2] or 0)) in gpus:
+        return torch.device("cuda", index)
+    usable = ", ".join(f"cuda:{gpu}" for gpu in gpus) or "no CUDA device"
+    raise DlzooError(
+        f"device={name}, but this build of torch can run on {usable}. Use device=auto or "
+        "device=cpu, or install a torch that suits your GPU and its driver."
+    )
 
 
 def has_bfloat16(device: torch.device) -> bool:

@@ -11,6 +11,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from dlzoo.errors import DlzooError
+from dlzoo.runtime.device import working_gpus
 
 T = TypeVar("T")
 # Only within `joined`, so that an estimator in someone's distributed program trains by itself.
@@ -28,13 +29,13 @@ def joined() -> Iterator[None]:
     before = rank, ranks
     if "TORCHELASTIC_RUN_ID" in os.environ and int(os.environ["WORLD_SIZE"]) > 1:
         if not dist.is_initialized():
-            own_gpus = torch.cuda.device_count() >= int(os.environ["LOCAL_WORLD_SIZE"])
+            own_gpus = len(gpus := working_gpus()) >= int(os.environ["LOCAL_WORLD_SIZE"])
             if own_gpus:  # NCCL refuses two ranks on one GPU
-                torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+                torch.cuda.set_device(gpus[int(os.environ["LOCAL_RANK"])])
             # The store outlives a restart, and with it the addresses of the ranks that died.
             store, place, size = next(dist.rendezvous("env://"))
             store = dist.PrefixStore(f"dlzoo/{restarts()}", store)
-            backend = "cpu:gloo,cuda:nccl" if own_gpus else "gloo"
+            backend = "cpu:gloo,cuda:nccl" if own_gpus and dist.is_nccl_available() else "gloo"
             dist.init_process_group(backend, store=store, rank=place, world_size=size)
             atexit.register(dist.destroy_process_group)
         rank, ranks = dist.get_rank(), dist.get_world_size()

@@ -15,6 +15,8 @@ from dlzoo.errors import DlzooError
 from dlzoo.runtime.random import CPU
 
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+# Torch has no class for this error. The second is how it words it on Windows.
+CPU_SHORTAGE = ("can't allocate memory", "not enough memory")
 MAKERS = (torch.empty, torch.zeros, torch.ones, torch.rand, torch.randn)
 
 
@@ -60,7 +62,7 @@ def explaining_shortage(doing: str, mend: str) -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        on_cpu = "can't allocate memory" in str(error)  # which has no class of its own
+        on_cpu = any(words in str(error) for words in CPU_SHORTAGE)
         if not (on_cpu or isinstance(error, MemoryError | torch.OutOfMemoryError)):
             raise
         raise OutOfMemory(f"Memory ran out {doing}. {mend}") from error

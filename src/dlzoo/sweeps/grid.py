@@ -148,6 +148,8 @@ def _run(
     log.info(f"{len(jobs)} jobs in {short(sweep.path)}, of which {len(waiting)} are still to run")
     for number in waiting:
         sweep.job(number).ending.unlink(missing_ok=True)
+    device = next(job.configure(changes).device for job in jobs.values() if job.config)
+    launcher = launcher.for_device(device)
     common = set.intersection(*(set(job.words) for job in jobs.values()))
     try:
         _launch(sweep, partial(_work, sweep, changes, common), waiting, launcher)

@@ -1,10 +1,11 @@
 """Where a sweep's tasks run: in this process, or through one of Hydra's launchers."""
 
+import logging
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,9 +29,10 @@ from dlzoo.errors import DlzooError, unknown
 from dlzoo.runs.signals import StopRequest
 from dlzoo.sweeps import jobs
 from dlzoo.sweeps.folder import SweepFolder
-from dlzoo.sweeps.workers import Task, WorkerPool, in_worker, under_joblib
+from dlzoo.sweeps.workers import VISIBLE_GPUS, Task, WorkerPool, in_worker, under_joblib
 
 LAUNCHERS = ("basic", "joblib", "submitit_local", "submitit_slurm")
+log = logging.getLogger(__name__)
 
 
 class WorkerDied(Exception):
@@ -44,11 +46,13 @@ class Launcher:
     Attributes:
         workers: how many work at once; None leaves that to the launcher.
         settings: overrides of `hydra.launcher`.
+        wants_gpus: false under device=cpu.
     """
 
     name: str
     workers: int | None
     settings: list[str]
+    wants_gpus: bool = True
 
     @classmethod
     def taken_from(cls, words: Sequence[str]) -> tuple["Launcher", list[str]]:
@@ -74,10 +78,25 @@ class Launcher:
         launcher._check()
         return launcher, rest
 
+    def for_device(self, device: str) -> "Launcher":
+        asks_for_gpus = any("gpu" in word or "gres" in word for word in self._requests())
+        if self.name == "submitit_slurm" and device == "auto" and not asks_for_gpus:
+            log.warning(
+                "Slurm is asked for no GPU, so expect the jobs to train on CPUs. "
+                "Add hydra.launcher.gpus_per_node=1, or device=cpu if you mean that."
+            )
+        return replace(self, wants_gpus=device != "cpu")
+
+    def _requests(self) -> list[str]:
+        """A partition that is named after its GPUs still grants none unasked."""
+        return [word for word in self.settings if split(word)[0] != "hydra.launcher.partition"]
+
     def at_once(self, tasks: int) -> int:
         if self.name == "basic":
             return 1
-        return min(tasks, self.workers or (_local_places() if self.name == "joblib" else tasks))
+        if self.name == "joblib" and not self.workers:
+            return min(tasks, (_gpus() if self.wants_gpus else 0) or _cores())
+        return min(tasks, self.workers or tasks)
 
     def run(self, task: Task, numbers: list[int], sweep: SweepFolder) -> None:
         """Raises `WorkerDied` if a task's process ends before the task does."""
@@ -90,7 +109,8 @@ class Launcher:
             return
         count = self.at_once(len(numbers))
         with ExitStack() as stack:
-            pool = WorkerPool(Path(stack.enter_context(TemporaryDirectory())), os.getpid())
+            folder = Path(stack.enter_context(TemporaryDirectory()))
+            pool = WorkerPool(folder, os.getpid(), self.wants_gpus, os.environ.get(VISIBLE_GPUS))
             work = partial(in_worker, task, None)
             if self.name != "submitit_slurm":  # which shares out the cores and GPUs itself
                 threads = os.environ.get("OMP_NUM_THREADS") or str(max(1, _cores() // count))
@@ -168,7 +188,7 @@ def _cores() -> int:
     return cpu_count(only_physical_cores=True)
 
 
-def _local_places() -> int:
-    import torch
+def _gpus() -> int:
+    from dlzoo.runtime.device import working_gpus  # which imports torch
 
-    return torch.cuda.device_count() or _cores()
+    return len(working_gpus())

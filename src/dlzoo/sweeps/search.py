@@ -82,7 +82,7 @@ def run(words: Sequence[str], flags: dict[str, Any], trust: bool) -> None:
         _require_same_question(search, question)
         with sweep.lock("plan"):
             sweep.write_plan("search", **plan)
-        _search(search, launcher)
+        _search(search, launcher.for_device(config.device))
 
 
 def _search(search: "Search", launcher: Launcher) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from itertools import count
+from itertools import cycle
 from pathlib import Path
 
 import psutil
@@ -18,6 +18,7 @@ from dlzoo.runs import console
 from dlzoo.runtime.garbage import collect_seldom
 from dlzoo.sweeps import jobs
 
+VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
 Task = Callable[[int], None]
 
 
@@ -28,10 +29,14 @@ class WorkerPool:
     Attributes:
         folder: theirs for one launch.
         launcher: the process that started them.
+        wants_gpus: false under device=cpu.
+        visible_gpus: the launcher's CUDA_VISIBLE_DEVICES.
     """
 
     folder: Path
     launcher: int
+    wants_gpus: bool
+    visible_gpus: str | None
 
     def dismiss(self) -> None:
         (self.folder / "dismissed").touch()
@@ -51,7 +56,7 @@ def in_worker(task: Task, pool: WorkerPool | None, config: DictConfig) -> None:
     """Without a pool, it is on a cluster, which has given it its GPU."""
     collect_seldom()
     if pool is not None:
-        take_gpu(pool.folder)
+        join(pool)
     with console.keeping_to_files():  # or the workers' lines would be mixed up
         task(config.number)
 
@@ -88,14 +93,27 @@ def _stopping_when_dismissed(pool: WorkerPool) -> Iterator[None]:
 
 
 @cache
+def join(pool: WorkerPool) -> FileLock | None:
+    """Once in each worker, which keeps the lock on its GPU for as long as it lives."""
+    jobs.loaded.clear()  # joblib keeps its workers from one launch to the next
+    if not pool.wants_gpus:
+        return None
+    if os.environ.get(VISIBLE_GPUS) == "":  # submitit hides all that it was not asked for
+        del os.environ[VISIBLE_GPUS]
+        if pool.visible_gpus is not None:
+            os.environ[VISIBLE_GPUS] = pool.visible_gpus
+    return take_gpu(pool.folder)
+
+
 def take_gpu(places: Path) -> FileLock | None:
-    """Each worker holds the first free place for as long as it lives, and that place's GPU."""
+    """Take the first free place, and that place's GPU."""
     import torch
 
-    jobs.loaded.clear()  # joblib keeps its workers from one launch to the next
-    for place in count() if (gpus := torch.cuda.device_count()) else ():
+    from dlzoo.runtime.device import working_gpus
+
+    for place, gpu in enumerate(cycle(working_gpus())):
         with suppress(Timeout):
             (lock := FileLock(places / str(place))).acquire(timeout=0)
-            torch.cuda.set_device(place % gpus)
+            torch.cuda.set_device(gpu)
             return lock
     return None
