@@ -62,7 +62,7 @@ def stand_in(name, files):
 
 
 def few_examples(config, files):
-    if "mirrors" in config.dataset.arguments:
+    if {"mirrors", "source"} & set(config.dataset.arguments):
         whole = stand_in(config.dataset.name, files)
     else:
         whole = building.build_data(config)

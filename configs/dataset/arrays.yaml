@@ -1,11 +1,13 @@
-# Your own arrays of images or vectors: .npy, .npz or IDX.
+# Your own arrays of images or vectors: .npy, .npz, .mat, .h5 or IDX.
 _target_: dlzoo.data.arrays
 has: [images, sequences, targets, classes]  # as the file allows
 model_hidden: auto  # for the models that can size their layers to the data
 path: null
-target: null  # a file of labels or values, or an array's name in the .npz
+target: null  # a file of labels or values, or an array's name in the same file
 task: auto  # or classification, regression
+missing: []  # further marks for a missing value, such as [-200]
 val_size: 0.15  # of the examples that are not in the test split
 test_size: 0.2
 seed: 0  # of the split
+copies: together  # copies of an example stay in one split; or apart
 binarize: none  # or threshold, sampled

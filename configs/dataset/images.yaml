@@ -8,4 +8,5 @@ colour: auto  # or true, false
 val_size: 0.15  # of the images that are not in the test split
 test_size: 0.2
 seed: 0  # of the split
+copies: together  # copies of an example stay in one split; or apart
 binarize: none  # or threshold, sampled

@@ -1,9 +1,10 @@
-# Your own table: CSV, TSV, xlsx or Parquet.
+# Your own table: CSV, TSV, xlsx, or a Parquet file or folder.
 _target_: dlzoo.data.table
-has: [targets, classes]
+has: [images, targets, classes]  # images, if the columns are the pixels of a square
 model_hidden: auto  # for the models that can size their layers to the data
 path: null
 encoding: utf-8  # or cp1252, gb18030, utf-16, ...
+sheet: null  # of a workbook; null takes the visible one that holds the most
 header: auto  # or its line, or 0 for none
 target: null  # the column to predict, if any
 task: auto  # or classification, regression
@@ -11,6 +12,8 @@ ignore: []  # columns to leave out
 keep: []  # columns to carry through to predictions and codes, such as ids
 categorical: []  # columns to read as categories, whatever they look like
 decimal: null  # point or comma, if the numbers can be read in two ways
+missing: []  # further marks for a missing value, such as [-200]
 val_size: 0.15  # of the rows that are not in the test split
 test_size: 0.2
 seed: 0  # of the split
+copies: together  # copies of an example stay in one split; or apart

@@ -62,8 +62,11 @@ def apply_to_file(command: str, description: str | None, argv: Sequence[str] | N
     from dlzoo.config.overrides import read_options
     from dlzoo.config.schema import encoding_named
 
-    options = read_options(arguments.settings, ["run", "input", "output"], ["device", "encoding"])
-    encoding = encoding_named(options.get("encoding", "utf-8"))
+    reading = ["encoding", "sheet", "decimal"]  # each is the run's own, unless it is given
+    options = read_options(arguments.settings, ["run", "input", "output"], ["device", *reading])
+    how = {key: options[key] for key in reading if key in options}
+    if "encoding" in how:
+        how["encoding"] = encoding_named(how["encoding"])
     source = Path(options["input"])
     if not source.exists():
         raise DlzooError(f"input={source} does not exist.")
@@ -73,7 +76,7 @@ def apply_to_file(command: str, description: str | None, argv: Sequence[str] | N
 
         from dlzoo.runs.exports import write_answers
 
-        write_answers(run, command, source, target, encoding)
+        write_answers(run, command, source, target, **how)
 
 
 @contextmanager

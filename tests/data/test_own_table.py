@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 from dlzoo import DlzooError
 from dlzoo.config.compose import compose
 from dlzoo.data.readers import table_files
-from dlzoo.data.user.targets import split_rows
+from dlzoo.data.stored_rows import StoredRows
+from dlzoo.data.user.splitting import Splitting
 from dlzoo.runs.building import build_data
 
 
@@ -40,12 +42,13 @@ def prepared(data):
 
 
 def test_each_column_is_read_for_what_it_is_and_reported(frame, caplog):
+    caplog.set_level("INFO", "dlzoo")
     frame.to_csv("x.csv", index=False)
     spec = read("dataset.target=SPECIES").spec
     assert (spec.columns, spec.carried) == (["mass", "island", "stamp"], ["Sample ID", "seen"])
     assert spec.categories == {"island": ["", "Dream", "Île, sud"]}
     assert (spec.classes, spec.gappy, spec.shape) == (["Adélie", "Gentoo", "None"], [0], (6,))
-    assert "mass: numbers, some missing" in caplog.text and "seen: dates" in caplog.text
+    assert "mass: numbers, some missing, from " in caplog.text and "seen: dates" in caplog.text
 
 
 SAVERS = {
@@ -104,7 +107,8 @@ def test_a_category_matches_in_any_case_and_a_new_one_sets_no_unit(frame):
     [
         ([3, 5, 7] * 20, "", [3, 5, 7]),
         (["01", "02"] * 30, "", ["01", "02"]),
-        (["a", "A", None] * 20, "", ["A", "a"]),
+        (["a", "A", "b", None] * 15, "", ["A", "b"]),
+        (["a", "A", None] * 20, "dataset.categorical=[species]", ["A", "a"]),
         ([3, 5, 7] * 20, "dataset.task=regression", None),
         (np.arange(60) % 30, "", None),
         ([0.5, 1.5] * 30, "dataset.task=classification", ["0.5", "1.5"]),
@@ -144,7 +148,7 @@ def test_the_header_is_found_or_found_to_be_absent(tmp_path, text, columns):
 @given(st.lists(st.integers(1, 40), min_size=2, max_size=6), st.integers(0, 9))
 def test_the_split_is_a_stratified_partition_that_trains_on_every_class(sizes, seed):
     labels = np.repeat(np.arange(len(sizes) + 1), [*sizes, 20])
-    train, val, test = split_rows(len(labels), labels, 0.15, 0.2, seed, last=0)
+    train, val, test = Splitting(0.15, 0.2, seed).rows(StoredRows(None, labels), labels)
     assert sorted([*train, *val, *test]) == list(range(len(labels)))
     assert set(labels[train]) == set(labels)
     assert (
@@ -182,12 +186,14 @@ def test_a_damaged_file_is_named(tmp_path, name):
         read(path=name)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "gb18030", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "gb18030"])
 def test_another_encoding_is_refused_until_it_is_named(frame, encoding):
     frame.to_csv("x.csv"), frame.to_csv("other.csv", encoding=encoding)
     with pytest.raises(DlzooError, match=r"not UTF-8 text.*dataset\.encoding=NAME"):
         read(path="other.csv")
-    assert read(f"dataset.encoding={encoding}", path="other.csv").spec == read().spec
+    spec = read(f"dataset.encoding={encoding}", path="other.csv").spec
+    assert spec == replace(read().spec, encoding=encoding)
+    assert spec.store("other.csv").nan_to_num().equal(read().spec.store("x.csv").nan_to_num())
 
 
 def test_a_shuffled_index_is_no_input_and_a_footnote_no_example(frame, tmp_path):

@@ -16,7 +16,7 @@ def read_rows(path):
         "0.5,1,2\n3,4,5\n",
         "0.5  1 2\n3 4 5\n",
         "a,b,c,\n0.5,1,2,\n3,4,5,\n",
-        "\ufeffa, b, c\r\n0.5, 1, 2\r\n\r\n,,\r\n3, 4, 5\r\n",
+        "\ufeffa, b, c\r\n0.5, 1, 2\r\n\r\n3, 4, 5\r\n,,\r\n",
         "My measurements\n\na;b;c\n0,5;1;2\n3;4;5",
         "0\t1\t2\n0.5\t1\t2\n3\t4\t5\n",
     ],
@@ -30,6 +30,7 @@ def test_csv_as_people_save_it(tmp_path, text):
     ("text", "message"),
     [
         ("1,2\n3,oops\n", "line 2"),
+        ("1,2\n,\n3,4\n", "line 2 lacks a value"),
         ("1,\n3,4\n", "line 1"),
         ("1,2\n3,4,5\n", "line 2 has more cells"),
         ("1,234;5\n", "decimals or thousands"),
@@ -55,7 +56,7 @@ def test_rows_written_in_blocks_read_back_exactly(tmp_path, name, monkeypatch):
         assert write_npy(tmp_path / name, blocks) == 1005
     else:
         assert write_csv(tmp_path / name, (numbered("code", block) for block in blocks)) == 1005
-    np.testing.assert_array_equal(read_rows(tmp_path / name), rows)
+    np.testing.assert_array_equal(read_rows(tmp_path / name).astype(np.float32), rows)
 
 
 def test_a_label_cannot_become_a_formula(tmp_path):

@@ -32,8 +32,8 @@ def test_digits_take_their_own_scale_too(white):
     ("raw", "message"),
     [
         (np.zeros((3, 5)), r"has shape \(3, 5\)"),
-        (np.full((3, 16), 1.2), "from 0 to 1.2"),
-        (np.full((3, 16), -1), "from -1 to 0"),
+        (np.full((3, 16), 1.2), "image 0 runs from 1.2"),
+        (np.full((3, 16), -1), "image 0 runs from -1"),
         (np.array([[0] * 16, [np.nan] * 16]), "Row 1"),
         ([["a"] * 16], "array of numbers"),
     ],

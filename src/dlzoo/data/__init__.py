@@ -9,6 +9,7 @@ from dlzoo.data.builtin.olivetti import faces
 from dlzoo.data.builtin.strings import digit_strings
 from dlzoo.data.builtin.time_lags import adding, reber
 from dlzoo.data.builtin.usenet import newsgroups
+from dlzoo.data.builtin.vision import torchvision
 from dlzoo.data.user.arrays import arrays
 from dlzoo.data.user.pictures import images
 from dlzoo.data.user.series import series
@@ -34,6 +35,7 @@ __all__ = [
     "shakespeare",
     "table",
     "text",
+    "torchvision",
     "wave",
     "xor",
 ]

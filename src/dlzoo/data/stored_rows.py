@@ -1,5 +1,7 @@
 """Examples that stay where they are until a batch needs them."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +10,8 @@ import torch
 from torch import Tensor
 
 from dlzoo.runtime.random import CPU
+
+VALUES_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,15 @@ class StoredRows:
         return sent(
             as_tensor(chosen.toarray() if hasattr(chosen, "toarray") else chosen), self.device
         )
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.source.shape[1:])
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        """All of the rows, flat, a few at a time."""
+        step = max(1, VALUES_AT_ONCE // max(self.width, 1))
+        return (self[at : at + step].flatten(1).numpy() for at in range(0, len(self), step))
 
     def to(self, device: torch.device) -> "StoredRows":
         return replace(self, device=device)

@@ -1,5 +1,6 @@
 """From a config to its data, its model and its training."""
 
+from dataclasses import replace
 from typing import Any
 
 from torch import nn
@@ -25,18 +26,27 @@ from dlzoo.training.trainers import plan
 COPIES_IN_TRAINING = 4  # weights, gradients, the optimizer's state and a checkpoint, at the least
 
 
-def build_data(config: Config) -> Data:
+def build_data(config: Config, stored: Spec | None = None) -> Data:
+    """With the `stored` spec of a run, a user's data is read as that run read it, and checked."""
+    stored = stored if stored and stored.is_own else None
     with memory.explaining_shortage(f"in dataset={config.dataset.name}", "Use less of the data."):
-        data = targets.call(config.dataset, "dataset", data_dir=data_folder(config.data_dir))
+        folder = data_folder(config.data_dir)
+        data = targets.call(config.dataset, "dataset", data_dir=folder, stored=stored)
+    if stored:
+        require_same_data(config, replace(stored, digest=data.spec.digest), stored)
+        data = replace(data, spec=replace(stored, binarisation="none", base_rates=None))
     return data if (how := config.dataset.binarize) == "none" else binarised(data, how)
 
 
 def require_same_data(config: Config, found: Spec, stored: Spec) -> None:
+    name = config.dataset.arguments.get("path", f"dataset={config.dataset.name}")
     if stored.digest != found.digest:
         raise DlzooError(
-            f"{config.dataset.arguments['path']} has changed since this run began. Give the "
-            "original as dataset.path=FILE, or train a new run on it."
+            f"{name} has changed since this run began. Give the original as dataset.path=FILE, "
+            "or train a new run on it."
         )
+    if stored.is_own and found.decisions != stored.decisions:
+        raise DlzooError(f"{name} is now read otherwise than when this run began. Train a new run.")
 
 
 def build_model(config: Config, spec: Spec, copies: int = 1) -> nn.Module:
@@ -75,6 +85,8 @@ def build_training(
     config: Config, data: Data, initialise: bool = False, scored: bool = True
 ) -> Training:
     """Of an `adapted` config. With `initialise`, the model takes any weights of `init_from`."""
+    if "images" in config.model.needs or config.augment.active:
+        data = replace(data, spec=data.spec.as_square_images())
     _check_needs(config, data.spec)
     device, model = choose_device(config.device), build_model(config, data.spec, COPIES_IN_TRAINING)
     if initialise and config.init_from:
@@ -92,7 +104,10 @@ def _check_needs(config: Config, spec: Spec) -> None:
     lacks = {
         "targets": (not spec.outputs, "a target. Set dataset.target, or use model=autoencoder"),
         "classes": (not spec.classes, "class labels. See dataset.target and dataset.task"),
-        "images": (not spec.is_image, "images, but these are vectors. Try model=mlp"),
+        "images": (
+            not spec.is_image,
+            "images, but these rows are not squares of pixels. Try model=mlp",
+        ),
         "sequences": (isinstance(spec, TableSpec), "images or dataset=series. Try model=mlp"),
     }
     if config.dataset.name == "images":

@@ -20,13 +20,17 @@ GIF_FRAMES = 50
 HEADINGS = {"predict": "prediction", "encode": "code", "anomaly": "anomaly"}
 
 
-def write_answers(run: Run, command: str, source: Path, target: Path, encoding: str) -> None:
+def write_answers(run: Run, command: str, source: Path, target: Path, **how: str) -> None:
     """`predict` or `encode` a file, a block at a time. An autoencoder or RBM predicts anomaly."""
     method = "anomaly" if command == "predict" and "anomaly" in run.abilities else command
     run.require(method)
-    blocks = run.spec.blocks(source, encoding)
+    spec = run.spec.for_anomalies() if method == "anomaly" else run.spec
+    blocks = spec.blocks(source, **how)
     if target.suffix.lower() == ".npy":
-        rows = write_npy(target, (getattr(run, method)(examples) for _, examples in blocks))
+        answers = (getattr(run, method)(examples) for _, examples in blocks)
+        if method == "predict" and spec.classes and spec.labels.dtype == object:
+            raise DlzooError("This run's labels are too long for an .npy. Write a .csv.")
+        rows = write_npy(target, answers)
     else:
         rows = write_csv(target, (_columns(run, method, *block) for block in blocks))
     print(f"Wrote {rows:,} row{'s' * (rows != 1)} to {target}")
@@ -41,7 +45,7 @@ def _columns(run: Run, method: str, carried: dict[str, list[str]], examples: Any
         and not (spec.stepwise or isinstance(spec, StringSpec))
     ):
         p = run.predict_proba(examples)
-        answers: Columns = {"prediction": np.asarray(spec.classes)[p.argmax(axis=1)]}
+        answers: Columns = {"prediction": spec.labels[p.argmax(axis=1)]}
         answers |= {f"probability_{name}": p[:, n] for n, name in enumerate(spec.classes)}
     else:
         answers = numbered(HEADINGS[method], getattr(run, method)(examples))

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.data.specs.columns import TableSpec
+from dlzoo.data.specs.pictures import PictureSpec
 from dlzoo.data.specs.spec import Spec
-from dlzoo.data.user.pictures import PictureSpec
 from dlzoo.errors import DlzooError
 from dlzoo.models.layer import Reconstructor
 from dlzoo.models.recurrent import Recurrent
@@ -37,7 +37,7 @@ class _Whole(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         spec = self.spec
-        x = spec.prepare(x - _origins(spec) if isinstance(spec, TableSpec) else x * spec.white)
+        x = spec.prepare(spec.from_values(x) if isinstance(spec, TableSpec) else x * spec.white)
         if isinstance(self.model, Reconstructor):
             return self.model.encode(x)
         if self.output == "probabilities":
@@ -46,14 +46,15 @@ class _Whole(nn.Module):
 
 
 def export(run: Run, path: Path) -> None:
-    """The file is written only once onnxruntime has given the same answers as torch."""
+    """The file is written only once onnxruntime has given the same answers as the run."""
     if isinstance(run.model, Recurrent) or type(run.spec) not in (Spec, TableSpec, PictureSpec):
         raise DlzooError("Only feed-forward networks on images, arrays or tables export to ONNX.")
     if not all(map(find_spec, ("onnx", "onnxscript", "onnxruntime"))):
         raise DlzooError('Exporting needs more libraries. Install them: pip install "dlzoo[onnx]"')
     import onnxruntime
 
-    whole, examples = _Whole(run).eval(), _examples(run.spec)
+    whole, raw = _Whole(run).eval(), _examples(run.spec)
+    examples = raw.to(_input_type(run.spec))
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -73,9 +74,9 @@ def export(run: Run, path: Path) -> None:
     _drop_source_paths(graph := program.model_proto)
     content = graph.SerializeToString()
     [theirs] = onnxruntime.InferenceSession(content).run(None, {"x": examples.numpy()})
-    ours = whole(examples).detach().numpy()
+    ours = _expected(run, whole.output, raw).reshape(theirs.shape)
     if not np.allclose(theirs, ours, rtol=1e-3, atol=1e-3 * abs(ours).max()):
-        raise DlzooError("onnxruntime gives other answers than torch for this run, so no export.")
+        raise DlzooError("onnxruntime gives other answers than this run does, so no export.")
     path.parent.mkdir(parents=True, exist_ok=True)
     write_bytes(path, content)
 
@@ -86,13 +87,28 @@ def _drop_source_paths(graph: Any) -> None:
         del node.metadata_props[:]
 
 
-def _origins(spec: TableSpec) -> Tensor:
-    origins = dict(zip(spec.numeric, spec.origins, strict=True))
-    return torch.tensor([origins.get(place, 0.0) for place in range(len(spec.columns))])
+def _input_type(spec: Spec) -> torch.dtype:
+    """Float32, unless that would blur a column whose values are huge beside their differences."""
+    if not isinstance(spec, TableSpec):
+        return torch.float32
+    sizes = abs(np.add(spec.centres, spec.origins))
+    return torch.float64 if (sizes > 1000 * np.array(spec.spreads)).any() else torch.float32
 
 
 @seeded("export")
 def _examples(spec: Spec) -> Tensor:
+    """A table's rows in float64, with each category as its number; or images from 0 to 1."""
     if isinstance(spec, TableSpec):
-        return spec.restore(torch.rand(8, *spec.shape)).float()
+        return spec.own_values(torch.rand(8, *spec.shape))
     return torch.rand(8, *spec.shape)
+
+
+def _expected(run: Run, output: str, raw: Tensor) -> np.ndarray:
+    """What the run's own methods give for these examples."""
+    x = run.spec.spelt(raw) if isinstance(run.spec, TableSpec) else raw.numpy()
+    if output == "scores":  # which no method gives
+        with torch.no_grad():
+            return copy.deepcopy(run.model).cpu()(run.spec.prepare(run.spec.store(x))).numpy()
+    return {"code": run.encode, "probabilities": run.predict_proba, "values": run.predict}[output](
+        x
+    )

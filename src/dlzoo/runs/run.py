@@ -1,8 +1,9 @@
 """A finished run, ready to use."""
 
 import json
-from collections.abc import Callable
-from functools import cached_property
+import logging
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,12 @@ from dlzoo.evaluation.report import Report
 from dlzoo.models import RBM, BeliefNet
 from dlzoo.models.layer import Reconstructor
 from dlzoo.runs import sampling
-from dlzoo.runs.building import build_data, build_model, require_same_data
+from dlzoo.runs.building import build_data, build_model
 from dlzoo.runs.folder import RunFolder, read_json, reading, write_json
 from dlzoo.runs.weights import read_weights
 from dlzoo.runtime.device import choose_device
+
+log = logging.getLogger(__name__)
 
 
 class Run:
@@ -93,9 +96,12 @@ class Run:
     def predict(self, x: Any) -> np.ndarray:
         """Labels as the data spells them, or values; for a sequence, what comes after it."""
         self.require("predict")
-        stored = self.spec.store(x)
-        outputs = self._over_rows(lambda rows: self.model(self.spec.prepare(rows)), stored)
-        return self.spec.answers(torch.from_numpy(outputs), stored)
+
+        def answers(stored: Tensor) -> np.ndarray:
+            outputs = self._over_rows(lambda rows: self.model(self.spec.prepare(rows)), stored)
+            return self.spec.answers(torch.from_numpy(outputs), stored)
+
+        return _in_order(answers, self.spec.pieces(x))
 
     def predict_proba(self, x: Any) -> np.ndarray:
         """(examples, classes) probabilities, in the order of `spec.classes`."""
@@ -116,7 +122,13 @@ class Run:
 
     def anomaly(self, x: Any) -> np.ndarray:
         """Higher for examples unlike the training data: squared error, or an RBM's free energy."""
-        return self._apply("anomaly", lambda x: anomaly(self._any_model, x), x)
+        self.require("anomaly")
+        spec = self.spec.for_anomalies()
+
+        def scores(stored: Tensor) -> Tensor:
+            return anomaly(self._any_model, spec.prepare(stored)) + spec.surprise(stored)
+
+        return self._over_rows(scores, spec.store(x))
 
     def decode(self, z: ArrayLike) -> np.ndarray:
         """The examples that codes stand for. Grey images have no channel axis."""
@@ -153,14 +165,19 @@ class Run:
             chains, steps, seed: of annealing, for the likelihood of an RBM or a belief net.
         """
         config = self._config.moved({"data_dir": data_dir, "dataset.path": path})
-        settings, data = Annealing(chains, steps, seed), build_data(config).to(self._device)
-        require_same_data(config, data.spec, self.spec)
+        settings, data = (
+            Annealing(chains, steps, seed),
+            build_data(config, self.spec).to(self._device),
+        )
         metrics: dict[str, Any] = Report(self.model, data).metrics
         if isinstance(self.model, RBM | BeliefNet):
             metrics |= likelihoods(self.model, data, settings)
             if data.spec.units == "binary":
                 metrics["binarisation"] = data.spec.binarisation
-        write_json(self._folder.evaluation, metrics)
+        try:
+            write_json(self._folder.evaluation, metrics)
+        except OSError as error:  # the run may be somebody else's, or on a read-only disk
+            log.warning(f"The scores are not saved in {self._folder.evaluation}: {error.strerror}")
         return metrics
 
     @property
@@ -183,10 +200,21 @@ class Run:
         self, ability: str, function: Callable[[Tensor], Tensor], x: ArrayLike
     ) -> np.ndarray:
         self.require(ability)
-        return self._over_rows(lambda rows: function(self.spec.prepare(rows)), self.spec.store(x))
+        answers = partial(self._over_rows, lambda rows: function(self.spec.prepare(rows)))
+        return _in_order(answers, self.spec.pieces(x))
 
     def _over_rows(self, function: Callable[[Tensor], Tensor], x: Tensor) -> np.ndarray:
         if self.model.training:
             self.model.eval()
         device = self._device
         return over_rows(lambda rows: function(rows.to(device)).cpu(), x).numpy()
+
+
+def _in_order(
+    function: Callable[[Tensor], np.ndarray], pieces: Iterable[tuple[np.ndarray, Tensor]]
+) -> np.ndarray:
+    """The answers to all pieces, in the order that the caller gave their rows."""
+    places, answers = zip(*((rows, function(stored)) for rows, stored in pieces), strict=True)
+    if len(answers) == 1:
+        return answers[0]
+    return np.concatenate(answers)[np.concatenate(places).argsort()]

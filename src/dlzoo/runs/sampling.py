@@ -125,7 +125,7 @@ def _prepared_with_gaps(given: Any, spec: Spec) -> Tensor:
     if isinstance(spec, TableSpec) and (spec.named or spec.gappy):
         raise DlzooError("Filling in is for runs on images or whole arrays, not on tables.")
     if isinstance(given, str | PathLike):
-        given = np.concatenate([*read_rows(Path(given), spec.inputs, gaps=True)])
+        given = np.concatenate([*read_rows(Path(given), spec.inputs, True, spec.reading(names=()))])
     values = np.ma.filled(np.ma.asanyarray(given).astype(np.float32), np.nan)
     gaps = torch.from_numpy(np.isnan(values))
     if not gaps.any():

@@ -13,7 +13,8 @@ import numpy as np
 from dlzoo.runtime.files import atomic_write
 
 Columns = dict[str, np.ndarray | list[str]]
-FORMULA = re.compile(r"(?![-+]([\d.]+(e[-+]?\d+)?)?$)[=+\-@\t\r]")  # but not a number, or a sign
+# A sign may stand alone, or before a number or plain words, which compute nothing.
+FORMULA = re.compile(r"(?![-+]([\d.]+(e[-+]?\d+)?|([^\W\d]| )*)$)[=+\-@\t\r]")
 
 
 def write_csv(path: Path, blocks: Iterable[Columns]) -> int:

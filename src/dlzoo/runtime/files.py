@@ -1,5 +1,6 @@
 """Users' text files, and writes that happen whole or not at all."""
 
+import codecs
 import glob
 import os
 import secrets
@@ -9,6 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
+import webencodings
+
 from dlzoo.errors import DlzooError
 
 PAUSES_FOR_OPEN_FILE = (0.05, 0.2, 0.5, 1.0)  # seconds
@@ -16,14 +19,20 @@ PAUSES_FOR_OPEN_FILE = (0.05, 0.2, 0.5, 1.0)  # seconds
 
 @contextmanager
 def reading_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """In the encoding that a byte-order mark names, or else in the given one."""
     try:
-        with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding) as file:
+        with path.open("rb") as raw:
+            given = webencodings.Encoding(encoding, codecs.lookup(encoding))
+            _, found = webencodings.decode(raw.read(4), given)
+        with path.open(encoding=found.codec_info.name) as file:
+            if file.read(1) != "\ufeff":
+                file.seek(0)
             yield file
     except UnicodeError:
         raise DlzooError(
-            f"{path} is not {encoding.upper()} text. Save it as UTF-8, or name its encoding: "
-            "cp1252 for Western Windows, gb18030 or big5 for Chinese, utf-16 for Excel's "
-            "Unicode text. Write dataset.encoding=NAME, or encoding=NAME for predict and encode."
+            f"{path} is not {encoding.upper()} text. Name its encoding: utf-8, cp1252 for Western "
+            "Windows, gb18030 or big5 for Chinese. Write dataset.encoding=NAME, or encoding=NAME "
+            "for predict and encode."
         ) from None
     except OSError as error:
         raise DlzooError(f"Can't read {path}: {error.strerror}. Check the path.") from None

@@ -19,7 +19,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 
 from dlzoo.data.user.arrays import as_data
-from dlzoo.data.user.targets import Task
+from dlzoo.data.user.splitting import Splitting
+from dlzoo.data.user.targets import Task, have_labels
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.runs.building import build_training
 from dlzoo.sklearn.shared import Printer, configured, seed_of
@@ -83,7 +84,7 @@ class _Stack(BaseEstimator):
         changes = {key: value for key, value in given.items() if str(value) != "auto"}
         changes |= {} if held else {"trainer.finetune.patience": None}
         config = configured(model, changes | {"seed": seed}, PARAMETERS)
-        data = as_data(X, y, task, held, test_size=0, seed=seed)
+        data = as_data(X, y, task, Splitting(held, 0, seed, "together"))
         training = build_training(adapted(config, data), data)
         training.run(Printer(self))
         # In float64, so that an answer does not depend on which rows it is computed with.
@@ -105,6 +106,8 @@ class DBNClassifier(ClassifierMixin, _Stack):
     def fit(self, X: Any, y: Any) -> "DBNClassifier":
         X, y = validate_data(self, X, y, **CHECKS)
         check_classification_targets(y)
+        if not (known := have_labels(y, "classification")).all():
+            X, y = X[known], y[known]
         self.classes_, labels = np.unique(y, return_inverse=True)
         self._fit("dbn", X, labels, "classification")
         return self

@@ -57,7 +57,7 @@ def text(
     digest = hashlib.sha256(numbers.data)
     digest.update(repr(vocabulary).encode())
     spec = TextSpec((window,), "softmax", classes=vocabulary, tokens=tokens, context=context)
-    return _windowed(replace(spec, digest=digest.hexdigest()), numbers, cuts)
+    return _windowed(replace(spec, digest=digest.hexdigest(), encoding=encoding), numbers, cuts)
 
 
 def shakespeare(

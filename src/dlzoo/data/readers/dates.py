@@ -9,6 +9,7 @@ import pandas as pd
 DAYS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%Y %m", "%m %Y"]
 NAMED = ["%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y", "%b %Y", "%b %y", "%Y %b"]
 TIMES = ["", " %H", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
+TIMES += [" %H %M", " %H %M %S"]
 SPELLINGS = [
     day + time
     for day, time in product([*DAYS, *NAMED, *(name.replace("b", "B") for name in NAMED)], TIMES)

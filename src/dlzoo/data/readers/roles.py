@@ -1,137 +1,142 @@
-"""What each column of a table is for, judged by the user's settings and its first rows."""
+"""What each column of a table holds and how its numbers are written, judged from all its rows."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from dlzoo.data.readers.dates import looks_like_dates
-from dlzoo.data.readers.numbers import MISSING
-from dlzoo.data.readers.table import Table
-from dlzoo.data.readers.table_files import Reading, read_blocks, read_table
-from dlzoo.data.specs.columns import category_text
-from dlzoo.errors import DlzooError
+from dlzoo.data.readers.numbers import MISSING, is_no_number, looks_like_number, read_as
+from dlzoo.data.readers.table import IN_DOUBT, Table
+from dlzoo.data.readers.table_files import CELLS_AT_ONCE, read_table
 
-ROWS_JUDGED, CELLS_JUDGED = 5000, 300_000
 FEW = 10  # distinct values, which may be categories even if most are numbers
+LEAST_PROOF = 0.05  # of a notation, for each cell that it would settle: typos must not be enough
 ID_NAME = re.compile(r"(?i:(.*[\W_])?id|index|idx|row_?(names)?|no\.?|#|unnamed: 0)|.*[a-z]I[dD]")
 
 
-@dataclass(frozen=True)
-class Roles:
-    """The columns of one file.
-
-    Attributes:
-        inputs: in the file's order; those that are not `numbers` are categories.
-        unused: the columns that no network sees, and why.
-    """
-
-    inputs: list[str]
-    numbers: list[str]
-    carried: list[str]
-    unused: dict[str, str]
-    target: str | None
-    numeric_target: bool
-    na_is_a_label: bool
-    decimal: str | None
-
-    def targets(self, block: Table) -> tuple[np.ndarray, np.ndarray]:
-        """A block's targets, and which of them are there."""
-        assert self.target is not None
-        if self.numeric_target:
-            values = block.numbers([self.target], self.decimal)[:, 0]
-            return values, ~np.isnan(values)
-        labels = block.text(self.target).to_numpy(str)
-        missing = category_text(block, self.target).to_numpy(str) == ""
-        return labels, ~missing | (self.na_is_a_label & (labels == "NA"))
+def few_at_a_time(table: Table, columns: Sequence[str]) -> Iterator[Sequence[str]]:
+    step = max(1, CELLS_AT_ONCE // max(len(table), 1))
+    return (columns[start : start + step] for start in range(0, len(columns), step))
 
 
-def assign_roles(
-    path: Path,
-    how: Reading,
-    target: str | None,
-    task: str,
-    decimal: str | None,
-    ignore: list[str],
-    keep: list[str],
-    categorical: list[str],
-) -> Roles:
-    width = len(read_table(path, how, rows=1).names)
-    head = read_table(path, how, rows=max(min(ROWS_JUDGED, CELLS_JUDGED // width), 50))
-    target = target and head.column_named(target)
-    ignored, kept, forced = (
-        [head.column_named(n) for n in names] for names in (ignore, keep, categorical)
-    )
-    inputs, numbers, unused = [], [], dict.fromkeys(ignored, "ignored")
-    unused |= dict.fromkeys(kept, "carried through")
-    for name in head.names:
-        if name == target or name in unused:
-            continue
-        kind = "categories" if name in forced else _kind(_with_values(path, how, head, name), name)
-        if kind in ("numbers", "categories"):
-            inputs.append(name)
-            numbers += [name] * (kind == "numbers")
-        else:
-            unused[name] = kind
-    if not inputs:
-        reasons = "; ".join(f"{name}: {why}" for name, why in unused.items())
-        raise DlzooError(f"{path} has no column to learn from. {reasons}".strip())
-    carried = [name for name, why in unused.items() if "carried" in why]
-    numeric_target = na_is_a_label = False
-    if target is not None:
-        filled = _with_values(path, how, head, target)
-        labels = _filled(filled, target)
-        numeric_target = _holds_numbers(labels, task, filled.is_numeric(target))
-        na_is_a_label = bool(labels.str.fullmatch("[A-Z]{2}").all())  # North America, or Namibia
-    decimal = decimal or head.notation(numbers + [str(target)] * numeric_target)
-    return Roles(inputs, numbers, carried, unused, target, numeric_target, na_is_a_label, decimal)
+def kinds_of(table: Table, columns: Sequence[str]) -> dict[str, str]:
+    """For each column "numbers", "categories", or why it is no input."""
+    kinds = {}
+    for some in few_at_a_time(table, columns):
+        at, texts = table.words(some)
+        traits = _traits(texts, table.how.missing)
+        for name, codes in zip(some, at.T, strict=True):
+            values = table.values[:, table.column(name)]
+            kinds[name] = _kind(values[~np.isnan(values)], codes, traits)
+            if kinds[name] == "numbers" and _is_id(table, name):
+                kinds[name] = "numbers the rows, so only carried through"
+    return kinds
 
 
-def _holds_numbers(labels: pd.Series, task: str, mostly_numbers: bool) -> bool:
+def is_numeric(table: Table, name: str) -> bool:
+    """Whether most of the column's different values are numbers."""
+    cells = pd.Series(table.distinct(name)[1], dtype=str)
+    cells = cells[~is_no_number(cells, table.how.missing)]
+    return 2 * looks_like_number(cells).sum() > len(cells)
+
+
+def holds_numbers(table: Table, target: str, task: str) -> bool:
     """Labels such as 01, +1, 10% or 3+ stay as they are spelt."""
+    labels = pd.Series([label for label in table.categories(target)[1] if label], dtype=str)
     if task == "regression" or labels.str.fullmatch(r"-?(0|[1-9]\d*)").all():
         return True
     if task == "classification":
         return False
     plain = labels.str.fullmatch(r"-?(0|[1-9]\d*)([.,]\d+)?").all()
-    return bool(plain or (mostly_numbers and labels.nunique() > FEW))
+    return bool(plain or (len(labels) > FEW and is_numeric(table, target)))
 
 
-def _filled(head: Table, name: str) -> pd.Series:
-    return (text := category_text(head, name))[text != ""]
+def _traits(texts: pd.Series, marks: Sequence[str]) -> dict[str, np.ndarray]:
+    def having(pattern: str) -> np.ndarray:
+        return texts.str.contains(pattern).to_numpy(bool)
+
+    absent = is_no_number(texts, marks)
+    number = looks_like_number(texts) & ~having(r"^\d+\.\d+\.\d+$") & ~absent
+    return {
+        "text": texts.to_numpy(object),
+        "given": ~texts.isin([*MISSING, *marks]).to_numpy(bool),
+        "number": number,
+        "word": ~number & ~absent,
+        "code": having(r"^[A-Za-z].*\d") & ~absent,
+        "worded": having(r"[^\W\deE]|\d\+$") & ~absent,
+        "digits": having(r"\d\d"),
+    }
 
 
-def _with_values(path: Path, how: Reading, head: Table, name: str) -> Table:
-    """The first rows, unless the column is empty there."""
-    if category_text(head, name).ne("").any():
-        return head
-    return next((b for b in read_blocks(path, how) if category_text(b, name).ne("").any()), head)
-
-
-def _kind(head: Table, name: str) -> str:
-    if (text := _filled(head, name)).empty:
-        return "empty, so not used"
-    distinct = text.nunique()
-    if head.is_numeric(name) and not text.str.fullmatch(r"\d+\.\d+\.\d+").all():
-        worded = text.str.contains(r"[^\W\deE]|\d\+$") & ~text.str.lower().isin(MISSING)
-        if distinct <= FEW and worded.sum() > 1:  # such as 1, 2, 3+
-            return "categories"
-        return (
-            "numbers the rows, so only carried through" if _is_id(head, name, text) else "numbers"
-        )
-    if looks_like_dates(text):
-        return "dates, so only carried through"
-    if distinct > max(20, len(text) / 2):
+def _kind(values: np.ndarray, codes: np.ndarray, traits: dict[str, np.ndarray]) -> str:
+    codes = codes[traits["given"][codes]]
+    if not len(codes):
+        return "numbers" if len(values) else "empty, so not used"
+    texts, parsed = np.unique(codes), len(np.unique(values))
+    numbers, distinct = parsed + traits["number"][texts].sum(), parsed + len(texts)
+    # A stray word among numbers is a mistake, but codes such as PX 1000 are not.
+    coded = traits["code"][texts].sum() > max(2, 0.02 * distinct)
+    if numbers > traits["word"][texts].sum() and not coded:
+        graded = distinct <= FEW and traits["worded"][codes].sum() > 1  # such as 1, 2, 3+
+        return "categories" if graded else "numbers"
+    if 2 * traits["digits"][texts].sum() > len(texts):
+        spread = np.sort(traits["text"][texts])[:: -(-len(texts) // 20)]
+        if looks_like_dates(pd.Series(np.roll(spread, len(spread) // 2), dtype=str)):
+            return "dates, so only carried through"
+    if distinct > max(20, (len(codes) + len(values)) / 2):
         return "text that seldom repeats, so only carried through"
     return "categories"
 
 
-def _is_id(head: Table, name: str, text: pd.Series) -> bool:
-    if not text.str.fullmatch(r"\d+").all() or text.nunique() < 0.9 * len(text):
+def _is_id(table: Table, name: str) -> bool:
+    if name != table.names[0] and not ID_NAME.fullmatch(name):
         return False
-    unnamed = [column == f"column_{n}" for n, column in enumerate(head.names, start=1)]
-    counts_rows = len(text) > 9 and (np.diff(text.to_numpy(float)) == 1).all()
-    is_index = name == head.names[0] and (counts_rows or (unnamed[0] and not all(unnamed)))
-    return bool(is_index or ID_NAME.fullmatch(name))
+    found, cells = table.categories(name)
+    count = np.array(cells, object)[found].astype(bool).sum()
+    cells = [cell for cell in cells if cell]
+    if not all(map(str.isdecimal, cells)) or len(cells) < 0.9 * count:
+        return False
+    ids = [int(cell) for cell in cells]
+    counts_rows = 9 < count == len(ids) == max(ids) - min(ids) + 1
+    unnamed = [column == f"column_{n}" for n, column in enumerate(table.names, start=1)]
+    return bool(ID_NAME.fullmatch(name) or counts_rows or (unnamed[0] and not all(unnamed)))
+
+
+def with_notation(table: Table, columns: Sequence[str]) -> Table:
+    """The table, with the decimal mark and the per cent signs that these columns show."""
+    proof, percent, hundreds, fractions = {"point": 0, "comma": 0}, set(), False, 0
+    doubts: dict[str, list[tuple[Sequence[str], np.ndarray]]] = {".": [], ",": []}
+    for some in few_at_a_time(table, columns):
+        at, texts = table.words(some)
+        signed = texts.str.contains("%").to_numpy(bool)[at].any(axis=0)
+        percent |= {name for name, has_sign in zip(some, signed, strict=True) if has_sign}
+        if table.how.decimal:
+            continue
+        point, comma = read_as(texts, "point"), read_as(texts, "comma")
+        proof["point"] += (np.isnan(comma) & ~np.isnan(point))[at].sum()
+        proof["comma"] += (np.isnan(point) & ~np.isnan(comma))[at].sum()
+        if table.separator:
+            parsed = table.values[:, list(map(table.column, some))]
+            fractions += (parsed > np.floor(parsed)).sum()
+        hundreds |= texts.str.fullmatch(r"\d{3}").any()
+        for mark, found in doubts.items():
+            unsure = (abs(point - comma) > 0) & texts.str.contains(mark, regex=False).to_numpy(bool)
+            if unsure.any():
+                found.append((some, unsure[at]))
+    proof["point"] += fractions
+    decimal = table.how.decimal or max(proof, key=proof.__getitem__)
+    # A point marks decimals, except beside separators that go with decimal commas.
+    points_too = decimal == "comma" or table.separator == ";"
+    points_too |= table.separator == "\t" and hundreds
+    doubtful = doubts[","] + (doubts["."] if points_too else [])
+    lead = abs(proof["point"] - proof["comma"])
+    if lead < LEAST_PROOF * sum(cells.sum() for _, cells in doubtful):
+        table.refuse_any(doubtful[0][1], doubtful[0][0], IN_DOUBT)
+    shown = table.how.decimal or any(proof.values()) or doubts["."]
+    table = table.with_reading(decimal=decimal if shown else None, percent=percent)
+    if decimal == "comma" and fractions:  # which pandas took for decimals
+        return read_table(Path(table.source), table.how)
+    return table

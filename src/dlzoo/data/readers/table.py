@@ -1,103 +1,257 @@
-"""Rows of a user's table, with what it takes to read a cell or to complain about one."""
+"""Rows of a user's table, in one form whatever their source."""
 
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dlzoo.data.readers.numbers import (
-    MISSING,
-    UnreadableNumber,
-    looks_like_number,
-    notation_of,
-    read_numbers,
-)
+from dlzoo.data.readers.numbers import MISSING, is_no_number, read_as
+from dlzoo.data.readers.reading import Reading
 from dlzoo.errors import DlzooError, unknown
 
+LARGEST_EXACT = 2**53  # a longer whole number, such as an id, is kept as text
+TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?|sum|mean|average):?")
+WHOLE = re.compile(r"^(-?\d+)\.0+$")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Table:
-    """A column holds text, or numbers that its reader has parsed. The index is each row's place."""
+    """A cell is a number in `values`, or the text that `codes` points to in `texts`.
 
-    cells: pd.DataFrame
+    Both are (rows, columns). Code 0 is no text, so a cell with NaN and 0 is empty. Each different
+    text is held and read once, however many cells have it.
+
+    Attributes:
+        places: each row's line or row in its source.
+        separator: of a text file.
+    """
+
+    names: list[str]
+    places: pd.Index
+    values: np.ndarray
+    codes: np.ndarray
+    texts: pd.Series
     source: str
-    separator: str = ","
+    how: Reading
+    separator: str | None = None
+
+    @classmethod
+    def of_cells(cls, cells: pd.DataFrame, names: list[str], source: str, how: Reading) -> "Table":
+        """The index gives the places."""
+        kinds = np.array([dtype.kind for dtype in cells.dtypes], str)
+        parsed = np.isin(kinds, [*"iuf"])
+        values = np.full(cells.shape, np.nan, order="F")
+        values[:, parsed] = cells.iloc[:, parsed].to_numpy(float, na_value=np.nan)
+        parsed &= (kinds == "f") | ~(abs(values) >= LARGEST_EXACT).any(axis=0)
+        rest = cells.iloc[:, ~parsed].astype(object).to_numpy(object, copy=True)
+        rest[pd.isna(rest)] = ""
+        values[:, ~parsed] = np.nan
+        if pd.api.types.infer_dtype(rest.ravel()) not in ("string", "empty"):
+            is_number = np.vectorize(_is_number, [bool])(rest)
+            values[:, ~parsed] = np.where(is_number, rest, np.nan)
+            rest = np.vectorize(_spelt, [object])(np.where(is_number, "", rest))
+        found, distinct = pd.factorize(rest.ravel())
+        renumbered, texts = _numbered(pd.Series(distinct, dtype=str).str.strip())
+        codes = np.zeros(cells.shape, np.int32, order="F")
+        codes[:, ~parsed] = renumbered[found].reshape(rest.shape)
+        return cls(names, cells.index, values, codes, texts, source, how)
 
     @classmethod
     def of_frame(
-        cls,
-        frame: pd.DataFrame,
-        source: str = "the table",
-        first: int = 0,
-        index_name: str | None = None,
+        cls, frame: pd.DataFrame, how: Reading, source: str = "the table", first: int = 0
     ) -> "Table":
-        """An index counts as a column if it has a name, or holds dates."""
-        if frame.index.name is not None or isinstance(
-            frame.index, pd.DatetimeIndex | pd.PeriodIndex
-        ):
-            name = frame.index.name or index_name or "date"
-            frame = frame if name in frame.columns else frame.reset_index(names=name)
+        """An index counts as columns if it has a name, several levels, or dates."""
+        index = frame.index
+        dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
+        if index.nlevels > 1 or index.name is not None or dated:
+            levels = index.to_frame(index=False, allow_duplicates=True)
+            levels.columns = [
+                name or ("date" if dated else f"level_{n}") for n, name in enumerate(index.names)
+            ]
+            levels = levels.loc[:, [name not in frame.columns for name in levels.columns]]
+            frame = pd.concat([levels, frame.reset_index(drop=True)], axis=1)
+        names = [
+            " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
+            for name in frame.columns
+        ]
         places = pd.RangeIndex(first, first + len(frame), name="row")
-        return cls(frame.rename(columns=str).set_axis(places), source)
+        return cls.of_cells(frame.set_axis(places), names, source, how)
+
+    @classmethod
+    def joined(cls, tables: Iterable["Table"]) -> "Table":
+        blocks = list(tables)
+        places = blocks[0].places.append([block.places for block in blocks[1:]])
+        shape = len(places), len(blocks[0].names)
+        values, codes = np.empty(shape, order="F"), np.zeros(shape, np.int32, order="F")
+        renumbered, texts = _numbered(pd.concat([block.texts for block in blocks]))
+        whole = replace(blocks[0], places=places, values=values, codes=codes, texts=texts)
+        start = 0
+        while blocks:  # each is let go once copied, and a column without text is never touched
+            block = blocks.pop(0)
+            rows, worded = slice(start, start := start + len(block)), block.codes.any(axis=0)
+            values[rows], codes[rows, worded] = block.values, renumbered[block.codes[:, worded]]
+            renumbered = renumbered[len(block.texts) :]
+        return whole
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return len(self.places)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Table":
+        values, codes = self.values[rows], self.codes[rows]
+        return replace(self, places=self.places[rows], values=values, codes=codes)
+
+    def with_reading(self, **changes: Any) -> "Table":
+        return replace(self, how=replace(self.how, **changes))
 
     @property
-    def names(self) -> list[str]:
-        return list(self.cells.columns)
+    def filled(self) -> np.ndarray:
+        """(rows, columns): which cells are not empty."""
+        return (self.codes > 0) | ~np.isnan(self.values)
 
-    def column_named(self, name: str) -> str:
-        """The file's spelling of a column's name, whose case and spacing may differ."""
-        if name in self.cells.columns and self.cells.columns.is_unique:
-            return name
-        alike = [c for c in self.names if c.casefold().split() == name.casefold().split()]
-        found = [c for c in alike if c == name] or alike
+    def without_empty_rows(self) -> "Table":
+        kept = np.flatnonzero(self.filled.any(axis=1))
+        return self if len(kept) == len(self) else self[kept]
+
+    @cached_property
+    def _alike(self) -> dict[str, list[int]]:
+        columns = defaultdict(list)
+        for column, name in enumerate(self.names):
+            columns[loosely(name)].append(column)
+        return dict(columns)
+
+    @cached_property
+    def _spellings(self) -> np.ndarray:
+        return self.texts.to_numpy(object)
+
+    def has(self, name: str) -> bool:
+        return loosely(name) in self._alike
+
+    def column(self, name: str) -> int:
+        """The place of a column, whose name may differ in case and spacing."""
+        alike = self._alike.get(loosely(name), [])
+        found = [column for column in alike if self.names[column] == name] or alike
         if not found:
             raise DlzooError(f"In {self.source}: {unknown('column', name, self.names)}")
         if len(found) > 1:
             raise DlzooError(f"{self.source} has {len(found)} columns named '{name}'. Rename one.")
         return found[0]
 
-    def place(self, row: int) -> str:
-        return f"{self.source}, {self.cells.index.name} {row}"
+    def column_named(self, name: str) -> str:
+        return self.names[self.column(name)]
 
-    def text(self, column: str) -> pd.Series:
+    def place(self, label: int) -> str:
+        return f"{self.source}, {self.places.name} {label}"
+
+    def refuse_any(self, wrong: np.ndarray, columns: Sequence[str], complaint: str) -> None:
+        """Name the first cell at which (rows, columns) `wrong` is true."""
+        if wrong.any():
+            row, name = (first := np.argwhere(wrong)[0])[0], columns[first[1]]
+            cell = self.spelt_row(row)[self.column(name)][:80]
+            place = self.place(self.places[row])
+            raise DlzooError(f"{place}: '{cell}' in column {name} {complaint}")
+
+    def distinct(self, name: str) -> tuple[np.ndarray, list[str]]:
+        """Each cell's number, and the different cells in order of first appearance, as text."""
+        column = self.column(name)
+        codes, values = self.codes[:, column], self.values[:, column]
+        found, numbers = pd.factorize(values)
+        found, keys = pd.factorize(np.where(found < 0, codes, -1 - found))
+        return found, [self._spellings[k] if k >= 0 else _spelt(numbers[-1 - k]) for k in keys]
+
+    def text(self, name: str) -> pd.Series:
         """The cells as a CSV would spell them, with "" where one is empty."""
-        cells = self.cells[self.column_named(column)]
-        text = cells.astype(str).where(cells.notna(), "").str.strip()
-        return text.str.removesuffix(".0") if cells.dtype.kind == "f" else text
+        found, cells = self.distinct(name)
+        return pd.Series(np.array(cells, object)[found], self.places, dtype=str)
 
-    def is_numeric(self, column: str) -> bool:
-        """Whether most of the column's first distinct values are numbers."""
-        if self.cells[self.column_named(column)].dtype.kind in "iuf":
-            return bool(self.cells[column].notna().any())
-        text = self.text(column)
-        head = text[~text.str.lower().isin(MISSING)].head(1000).drop_duplicates()
-        return 2 * looks_like_number(head).sum() > len(head)
+    def spelt_row(self, row: int) -> list[str]:
+        cells = zip(self._spellings[self.codes[row]], self.values[row], strict=True)
+        return [text if np.isnan(value) else _spelt(value) for text, value in cells]
 
-    def notation(self, columns: list[str]) -> str | None:
-        """The notation's name, if these columns' text shows what marks decimals."""
-        cells = self.cells[[self.column_named(name) for name in columns]]
-        text = cells.select_dtypes(exclude="number").to_numpy(object, na_value="")
-        return notation_of(np.char.strip(text.astype(str)).ravel())
+    def categories(self, name: str) -> tuple[np.ndarray, list[str]]:
+        """`distinct`, with 3.0 as 3 and every mark for a missing value as ""."""
+        found, cells = self.distinct(name)
+        marks = {*MISSING, *(WHOLE.sub(r"\1", mark) for mark in self.how.missing)}
+        cells = [WHOLE.sub(r"\1", cell) for cell in cells]
+        merged, kept = pd.factorize(np.array(["" if c in marks else c for c in cells], object))
+        return merged[found], list(kept)
 
-    def numbers(self, columns: list[str], decimal: str | None = None) -> np.ndarray:
-        """(rows, columns) in float64, with NaN where a value is missing."""
-        cells = self.cells[[self.column_named(name) for name in columns]]
-        parsed = np.array([dtype.kind in "iuf" for dtype in cells.dtypes], bool)
-        values = np.empty(cells.shape)
-        values[:, parsed] = cells.loc[:, parsed].to_numpy(float, na_value=np.nan)
-        parsed[parsed] = ~np.isinf(values[:, parsed]).any(axis=0)  # which is refused as text is
-        unread = cells.loc[:, ~parsed]
-        text = np.char.strip(unread.to_numpy(object, na_value="").astype(str))
-        try:
-            read = read_numbers(text.ravel(), decimal, self.separator)
-        except UnreadableNumber as error:
-            row, place = divmod(error.position, text.shape[1])
-            raise DlzooError(
-                f"{self.place(cells.index[row])}: '{text[row, place]}' in column "
-                f"{unread.columns[place]} {error}"
-            ) from None
-        values[:, ~parsed] = read.reshape(text.shape)
+    def words(self, columns: Sequence[str]) -> tuple[np.ndarray, pd.Series]:
+        """For each cell of these columns, its place among their different texts; and those."""
+        codes = self.codes[:, [self.column(name) for name in columns]]
+        if not codes.any():
+            return codes, self.texts[:1]
+        found, used = pd.factorize(codes.ravel())
+        return found.reshape(codes.shape), self.texts.iloc[used].reset_index(drop=True)
+
+    def numbers(self, columns: Sequence[str]) -> np.ndarray:
+        """(rows, columns) in float64, with NaN for the missing. No cell depends on another."""
+        how, (at, texts) = self.how, self.words(columns)
+        read, absent = read_as(texts, how.decimal or "point"), is_no_number(texts, how.missing)
+        if how.decimal is None:
+            other = read_as(texts, "comma")
+            marked = texts.str.contains("[.,]" if self.separator == ";" else ",").to_numpy(bool)
+            self.refuse_any((marked & (abs(other - read) > 0))[at], columns, IN_DOUBT)
+            read = np.where(np.isnan(read), other, read)
+        values = self.values[:, [self.column(name) for name in columns]]
+        np.copyto(values, np.where(absent, np.nan, read)[at], where=~absent[at])
+        notation = f" with a decimal {how.decimal}" if how.decimal else ""
+        self.refuse_any(
+            (np.isnan(read) & ~absent)[at] | np.isinf(values),
+            columns,
+            f"is not a plain number{notation}. Correct it. If the whole file has the other decimal "
+            "mark, give decimal=point or decimal=comma to predict. In training, name a mark for "
+            "missing values in dataset.missing=[MARK], or categories in dataset.categorical.",
+        )
+        if how.missing:
+            marks = read_as(pd.Series(how.missing, dtype=str), "point")
+            values[np.isin(values, marks)] = np.nan
+        if how.percent is not None:
+            signed = texts.str.contains("%").to_numpy(bool)[at]
+            expected = np.array([name in how.percent for name in columns], bool)
+            wrong = (signed != expected) & (abs(values) > 0)
+            self.refuse_any(wrong & expected, columns, PERCENT.format("lacks the", "have", "90%"))
+            self.refuse_any(wrong, columns, PERCENT.format("has a", "lack", "they are"))
         return values
+
+    def refuse_totals(self, categories: dict[str, list[str]]) -> None:
+        """A last row that begins with "Total" is no example, unless that is a known category."""
+        for column in np.flatnonzero(self[-1:].filled)[:1]:
+            cell, name = self._spellings[self.codes[-1, column]], loosely(self.names[column])
+            known = [loosely(c) for n in categories if loosely(n) == name for c in categories[n]]
+            if TOTAL.fullmatch(cell) and loosely(cell) not in known:
+                place = self.place(self.places[-1])
+                raise DlzooError(f"{place} holds totals, which are no example. Remove it.")
+
+
+IN_DOUBT = (
+    "has a mark for either decimals or thousands. Train with dataset.decimal=point or "
+    "dataset.decimal=comma, or give decimal=point or decimal=comma to predict."
+)
+PERCENT = "{} per cent sign that the column's numbers in training {}. Write it as {}."
+
+
+def loosely(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def _numbered(texts: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """The code of each text, and the different ones, with "" first."""
+    codes, distinct = pd.concat([pd.Series([""], dtype=str), texts]).factorize()
+    return codes[1:], pd.Series(distinct, dtype=str)
+
+
+def _is_number(cell: Any) -> bool:
+    whole = isinstance(cell, int | np.integer) and not isinstance(cell, bool)
+    return isinstance(cell, float | np.floating) or (whole and abs(cell) < LARGEST_EXACT)
+
+
+def _spelt(cell: Any) -> str:
+    """A whole number has no decimals, and a day no midnight."""
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, pd.Timestamp) else str(cell)

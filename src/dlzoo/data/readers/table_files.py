@@ -2,137 +2,165 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Literal
 from zipfile import BadZipFile
 
+import numpy as np
 import pandas as pd
 
-from dlzoo.data.readers.header import VALUE, find_header
-from dlzoo.data.readers.table import Table
+from dlzoo.data.readers.header import Layout, count_values, find_layout
+from dlzoo.data.readers.numbers import MISSING, NO_NUMBER
+from dlzoo.data.readers.reading import Reading
+from dlzoo.data.readers.table import Table, loosely
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import reading_text
 
-HEAD_ROWS = 60  # in which the separator and the header are sought
+HEAD_ROWS, FEWEST_HEAD_ROWS = 60, 12  # in which the separator and the header are sought
+HEAD_CHARACTERS = 200_000
 CELLS_AT_ONCE = 2_000_000
+MOST_EMPTY_ROWS = 10_000  # of a sheet, beyond one for each row that is filled
+NOTE = re.compile(r"(?i)(source|note)s? ?:")
+log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Reading:
-    """What a caller knows of a file.
-
-    Attributes:
-        header: its line, or 0 for none.
-        names: of columns that it should have, by which its header can be told.
-    """
-
-    encoding: str = "utf-8"
-    header: int | Literal["auto"] = "auto"
-    names: Sequence[str] = ()
+def read_table(path: Path, how: Reading) -> Table:
+    return Table.joined(read_blocks(path, how))
 
 
-def read_table(path: Path, how: Reading, rows: int | None = None) -> Table:
-    """The whole file, or its first `rows`."""
-    first, *rest = islice(read_blocks(path, how, rows=rows), 1 if rows else None)
-    cells = pd.concat([first.cells, *(block.cells for block in rest)])
-    return Table(cells, first.source, first.separator)
-
-
-def read_blocks(
-    path: Path, how: Reading, numeric: Collection[str] = (), rows: int | None = None
-) -> Iterator[Table]:
-    """At least one block, each of `rows` at most. Empty rows are left out.
-
-    Args:
-        numeric: columns for pandas to parse where it can. Others stay as the file spells them.
-    """
-    if not path.is_file():
+def read_blocks(path: Path, how: Reading) -> Iterator[Table]:
+    """At least one block."""
+    suffix = path.suffix.lower()
+    if not path.exists():
         raise DlzooError(f"{path} is not a file. Check the path.")
-    if path.suffix.lower() in (".parquet", ".pq"):
-        return _parquet(path, rows)
-    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".gz", ".zip"):
+    if suffix in (".xls", ".ods", ".numbers", ".gz", ".zip"):
         raise DlzooError(f"Can't read {path.suffix} files. Save {path} as .xlsx or .csv.")
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return _sheet(path, how)
-    return _csv(path, how, numeric, rows)
+    try:
+        if suffix in (".parquet", ".pq") or path.is_dir():
+            yield from _parquet(path, how)
+        else:
+            yield from (_sheet if suffix in (".xlsx", ".xlsm") else _csv)(path, how)
+    except DlzooError:
+        raise
+    except (ValueError, KeyError, csv.Error, BadZipFile) as error:
+        reason = str(error).rpartition("C error: ")[2].strip().rstrip(".")
+        raise DlzooError(f"Can't read {path}: {reason}. Mend the file, or save it again.") from None
 
 
-def _parquet(path: Path, rows: int | None) -> Iterator[Table]:
-    from pyarrow.parquet import ParquetFile
+def _parquet(path: Path, how: Reading) -> Iterator[Table]:
+    """A file, or a folder of parts in order of name."""
+    from pyarrow import unify_schemas
+    from pyarrow.dataset import dataset
 
-    with _complaints(path), ParquetFile(path) as file:
-        batches = file.iter_batches(rows or _block_rows(len(file.schema_arrow)))
-        done = 0
-        for batch in batches if file.metadata.num_rows else [file.read()]:
-            yield Table.of_frame(batch.to_pandas(), str(path), first=done + 1)
-            done += len(batch)
+    parts = dataset(path, format="parquet", partitioning="hive")
+    if not parts.files:
+        raise DlzooError(f"{path} is a folder without Parquet files. Give a table's file.")
+    schemas = [parts.schema, *(part.physical_schema for part in parts.get_fragments())]
+    schema = unify_schemas(schemas, promote_options="permissive")  # not the first part's alone
+    parts, done = dataset(path, schema, format="parquet", partitioning="hive"), 0
+    batches = parts.to_batches(batch_size=_block_rows(len(schema)), batch_readahead=1)
+    for batch in batches if parts.count_rows() else [parts.to_table()]:
+        yield Table.of_frame(batch.to_pandas(), how, str(path), first=done + 1)
+        done += len(batch)
 
 
 def _sheet(path: Path, how: Reading) -> Iterator[Table]:
-    """The first sheet that has anything on it."""
-    with _complaints(path), pd.ExcelFile(path, engine="openpyxl") as book:
-        options = {"header": None, "dtype": str, "keep_default_na": False}
-        sheets = (pd.read_excel(book, name, **options).fillna("") for name in book.sheet_names)
-        cells = next((sheet for sheet in sheets if sheet.size), pd.DataFrame())
-    cells = cells.set_axis(pd.RangeIndex(1, len(cells) + 1, name="row"))
-    head = {n: [cell.strip() for cell in row] for n, *row in cells.head(HEAD_ROWS).itertuples()}
-    first, names, kept = _layout(path, how, {n: row for n, row in head.items() if any(row)})
-    yield Table(_tidied(cells.loc[first:], names, kept), str(path))
+    from dlzoo.data.readers.workbooks import Sheet
+
+    sheet = Sheet(path, how)
+    top = dict(islice(sheet.rows.items(), HEAD_ROWS))
+    columns = sorted({column for row in top.values() for column in row})
+    if columns and columns[-1] < 2 * len(columns) + 10:  # with any gaps, unless a cell is far out
+        columns = list(range(1, columns[-1] + 1))
+    head = {n: [str(row.get(column, "")).strip() for column in columns] for n, row in top.items()}
+    layout = find_layout(path, how, head)
+    sheet.spread_merged_cells(layout.first)
+    columns = [columns[place] for place in layout.names]
+    rows = {n: [row.get(column) for column in columns] for n, row in sheet.rows.items()}
+    rows = {n: r for n, r in rows.items() if n >= layout.first and r.count(None) < len(r)}
+    last = max(rows, default=0)
+    if how.every_row and last - layout.first > 2 * len(rows) + MOST_EMPTY_ROWS:
+        raise DlzooError(f"{path} has a stray cell in row {last}, far below its table. Remove it.")
+    places = range(layout.first, last + 1) if how.every_row else sorted(rows)
+    cells = pd.DataFrame(
+        [rows.get(n, [None] * len(columns)) for n in places],
+        pd.Index(places, int, name="row"),
+        range(len(columns)),
+        dtype=object,
+    )
+    how = replace(how, usual_sheet=sheet.name)
+    table = Table.of_cells(cells, list(layout.names.values()), str(path), how)
+    records = ((n, ["" if c is None else str(c) for c in rows[n]]) for n in sorted(rows))
+    yield _tidied(table, layout, lambda: _gaps(records, layout, how))
 
 
-def _csv(path: Path, how: Reading, numeric: Collection[str], rows: int | None) -> Iterator[Table]:
-    with reading_text(path, how.encoding) as file, _complaints(path):
-        start = re.sub(r"\Asep=.(?=\n)", "", "".join(islice(file, 4 * HEAD_ROWS)))  # Excel's hint
-        separator = _separator(start)
-        head: dict[int, list[str]] = {}
-        records = csv.reader(io.StringIO(start), delimiter=separator, skipinitialspace=True)
-        for line, row in enumerate(records, start=1):
-            if any(row := [cell.strip() for cell in row]) and len(head) < HEAD_ROWS:
-                head[line] = row
-        first, names, kept = _layout(path, how, head)
-        # pandas would take 1.234 for less than two, even where that is in doubt.
-        doubt = separator == ";" or (separator == "\t" and re.search(r"\d\.\d{3}\s", start))
-        wanted = set() if doubt else {name.casefold() for name in numeric}
-        parsed = [place for place, name in kept.items() if name.casefold() in wanted]
-        width = max(map(len, head.values())) + 1  # a spare column shows a row that is too long
-        file.seek(0)
-        for _ in islice(csv.reader(file, delimiter=separator, skipinitialspace=True), first - 1):
+def _csv(path: Path, how: Reading) -> Iterator[Table]:
+    with reading_text(path, how.encoding) as file:
+        lines = [*islice(file, FEWEST_HEAD_ROWS), *file.readlines(HEAD_CHARACTERS)]
+    start = re.sub(r"\Asep=.(?=\n)", "", "".join(lines[: 4 * HEAD_ROWS]))  # Excel's hint
+    separator = _separator(start)
+
+    def records(file: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+        return enumerate(csv.reader(file, delimiter=separator, skipinitialspace=True), start=1)
+
+    @cache
+    def gaps() -> tuple[set[int], int]:
+        with reading_text(path, how.encoding) as file:
+            return _gaps(records(file), layout, how)
+
+    stripped = ((n, [cell.strip() for cell in row]) for n, row in records(io.StringIO(start)))
+    head = dict(islice(((n, row) for n, row in stripped if any(row)), HEAD_ROWS))
+    layout = find_layout(path, how, head)
+    width = max(map(len, head.values())) + 1  # a spare column shows a row that is too long
+    # pandas would take 1.234 for less than two, even where that is in doubt.
+    doubt = separator == ";" or (separator == "\t" and re.search(r"\d\.\d{3}\s", start))
+    parsed = set()
+    if how.spelt is not None and (how.decimal or ("comma" if doubt else "point")) == "point":
+        spelt = set(map(loosely, how.spelt))
+        parsed = {place for place, name in layout.names.items() if loosely(name) not in spelt}
+        for row in head.values():  # pandas would respell these
+            parsed -= {place for place, cell in enumerate(row) if cell.lower() in ("true", "false")}
+    with reading_text(path, how.encoding) as file:
+        for _ in islice(records(file), layout.first - 1):
             pass
         blocks = pd.read_csv(
             file,
             sep=separator,
             names=range(width),
-            dtype=dict.fromkeys(set(range(width)) - set(parsed), str),
+            dtype=dict.fromkeys(set(range(width)) - parsed, object) if parsed else object,
             keep_default_na=False,
-            na_values={place: [""] for place in parsed},
+            na_values=dict.fromkeys(parsed, MISSING),
             skip_blank_lines=False,
             skipinitialspace=True,
-            chunksize=rows or _block_rows(width),
+            chunksize=_block_rows(width),
             low_memory=False,
         )
-        lone = len(kept) == 1 and '\n""\n' in start  # then a blank line is a missing value
         for cells in blocks:
-            cells = cells.set_axis(pd.Index(cells.index + first, name="line"))
-            if (beyond := ~_blank(cells.iloc[:, len(names) :]).all(axis=1)).any():
+            cells.index = pd.Index(cells.index + layout.first, name="line")
+            spare = cells.iloc[:, len(layout.header) :]
+            if (beyond := (spare.notna() & spare.ne("")).any(axis=1)).any():
                 raise DlzooError(
-                    f"{path}, line {beyond.idxmax()} has more cells than the {len(names)} above "
-                    f"it. Name every column in the header, and put quotes around any value that "
-                    f"holds a '{separator}'."
+                    f"{path}, line {beyond.idxmax()} has more cells than the {len(layout.header)} "
+                    "above it. Name every column in the header, and put quotes around any value "
+                    f"that holds a '{separator}'."
                 )
-            yield Table(_tidied(cells, names, kept, keep_blank=lone), str(path), separator)
+            cells, names = cells.iloc[:, list(layout.names)], list(layout.names.values())
+            table = replace(Table.of_cells(cells, names, str(path), how), separator=separator)
+            yield _tidied(table, layout, gaps)
 
 
 def _separator(start: str) -> str:
     """The mark that divides most lines alike. A comma yields in a tie: it may mark decimals."""
 
     def regular_lines(mark: str) -> int:
-        records = csv.reader(io.StringIO(start), delimiter=mark, skipinitialspace=True)
+        lines = io.StringIO(start if mark in start else "")
+        records = csv.reader(lines, delimiter=mark, skipinitialspace=True)
         widths = Counter(map(len, islice(filter(None, records), HEAD_ROWS)))
         return max((count for width, count in widths.items() if width > 1), default=0)
 
@@ -140,63 +168,51 @@ def _separator(start: str) -> str:
     lines = [line.split() for line in start.splitlines()[:HEAD_ROWS] if line.strip()]
     if 2 * regular_lines(best) >= len(lines):
         return best
-    spaced = len({*map(len, lines)}) == 1 and all(map(VALUE.fullmatch, lines[-1]))
-    return " " if spaced and len(lines[-1]) > 2 else best if regular_lines(best) > 1 else ","
+    cells = [cell for line in lines[1:] or lines for cell in line if cell.lower() not in NO_NUMBER]
+    alike = len({*map(len, lines)}) == 1 and len(lines[0]) > 2
+    if alike and 2 * count_values(cells) >= len(cells):
+        return " "
+    return best if regular_lines(best) > 1 else ","
 
 
-def _layout(
-    path: Path, how: Reading, head: dict[int, list[str]]
-) -> tuple[int, list[str], dict[int, str]]:
-    """The first line of data, the header's cells, and the name at each place that is in use."""
-    if not head:
-        raise DlzooError(f"{path} is empty.")
-    if how.header == "auto":
-        first, names = find_header(head, how.names)
-    elif how.header == 0:
-        first, names = min(head), [""] * max(map(len, head.values()))
-    elif how.header in head:
-        first, names = how.header + 1, head[how.header]
-    else:
-        raise DlzooError(f"dataset.header={how.header} is no line near the top of {path}.")
-    unquoted = [re.sub(r"^'(.+)'$", r"\1", name) for name in names]
-    body = [row for line, row in head.items() if line >= first]
-    used = [n for n, name in enumerate(names) if name or any(any(r[n : n + 1]) for r in body)]
-    if not any(names) and len(names) - len(used) > 1:  # gaps in the examples, and no mere margin
-        used = list(range(len(names)))
-    return first, names, {n: unquoted[n] or f"column_{k}" for k, n in enumerate(used, start=1)}
+def _gaps(
+    records: Iterable[tuple[int, list[str]]], layout: Layout, how: Reading
+) -> tuple[set[int], int]:
+    """The empty lines that are no rows, and the last line of data."""
+    blank, last, lone = set(), 0, len(layout.header) == 1
+    for line, row in records:
+        filled = [cell for cell in row if cell.strip()]
+        if len(filled) > 1 or (filled and not NOTE.match(filled[0])) or (lone and row == [""]):
+            last = line
+        # With one column, or with separators, an empty line is a row of missing values.
+        elif not filled and not (how.every_row and (len(row) > 1 or lone)):
+            blank.add(line)
+    return blank, last
 
 
-def _tidied(
-    cells: pd.DataFrame, header: list[str], kept: dict[int, str], keep_blank: bool = False
-) -> pd.DataFrame:
-    """Without empty rows, footnotes, or the header again where files were joined."""
-    cells = cells.iloc[:, list(kept)].set_axis(list(kept.values()), axis=1)
-    # Few rows have a first cell like theirs, and only those need a closer look.
-    lead, heading = cells.iloc[:, :1], [header[place] for place in kept]
-    is_text = lead.dtypes.iloc[0].kind == "O"
-    noted = is_text and lead.iloc[:, 0].str.match(r"(?i)(source|note)s? ?:", na=False)
-    suspects = cells[_blank(lead).iloc[:, 0] | lead.iloc[:, 0].eq(heading[0]) | noted]
-    empty = _blank(suspects.iloc[:, 1:]).all(axis=1) & (not keep_blank)
-    unwanted = suspects.index[
-        empty | (suspects.astype(object).eq(heading).all(axis=1) & any(heading))
-    ]
-    return cells.drop(unwanted) if len(unwanted) else cells
-
-
-def _blank(cells: pd.DataFrame) -> pd.DataFrame:
-    return cells.isna() | cells.isin([""])
+def _tidied(table: Table, layout: Layout, gaps: Callable[[], tuple[set[int], int]]) -> Table:
+    """Without blank lines, notes, or the header again where files were joined."""
+    filled, leading = table.filled, table.codes[:, 0]
+    asides = table.texts.str.match(NOTE.pattern).to_numpy(bool)[leading]
+    asides &= ~filled[:, 1:].any(axis=1)
+    heading = [layout.header[place] for place in layout.names]
+    like_heading = (table.texts == heading[0]).to_numpy(bool)[leading] & any(heading)
+    for row in np.flatnonzero(like_heading & table.codes.any(axis=1)).tolist():
+        asides[row] |= table.spelt_row(row) == heading
+    if filled.any(axis=1).all() and not asides.any():
+        return table
+    blank, last = gaps()
+    within, skipped = table.places <= last, table.places.isin(blank)
+    if table.how.every_row and (asides & within).any():
+        raise DlzooError(
+            f"{table.place(table.places[asides][0])} is a note or a header among the rows. "
+            "Remove it, so that each answer stands beside its row."
+        )
+    if table.how.every_row and (count := (skipped & within).sum()):
+        first = table.place(table.places[skipped][0])
+        log.warning(f"{count:,} blank lines are no rows, and get no answer. The first is {first}.")
+    return table[within & ~skipped & ~asides]
 
 
 def _block_rows(columns: int) -> int:
     return max(CELLS_AT_ONCE // columns, 1000)
-
-
-@contextmanager
-def _complaints(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (DlzooError, UnicodeDecodeError):
-        raise
-    except (ValueError, KeyError, csv.Error, BadZipFile) as error:
-        reason = str(error).rpartition("C error: ")[2].strip().rstrip(".")
-        raise DlzooError(f"Can't read {path}: {reason}. Mend the file, or save it again.") from None

@@ -1,30 +1,32 @@
 """A table's numbers in order of date."""
 
 import re
-from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
 from dlzoo.data.readers.dates import looks_like_dates, readings, step_of
+from dlzoo.data.readers.roles import is_numeric
 from dlzoo.data.readers.table import Table
 from dlzoo.errors import DlzooError
 
 TIME_NAME = re.compile(r"(?i)t|ds|.*(date|time|stamp|year|month|week|day|hour|period|step).*")
+CLOCK_NAME = re.compile(r"(?i)h|hh|hr|mm|ss|.*(hour|min|sec|time).*")
 NAME_SPELLING = (
     "Write dates as 2024-12-31, or name their spelling, as in dataset.date_format=%d/%m/%Y"
 )
 
 
 def timeline(
-    table: Table, columns: list[str], date: str | None, date_format: str | None, decimal: str | None
+    table: Table, columns: list[str], date: str | None, date_format: str | None
 ) -> tuple[pd.DataFrame, str | None]:
     """Float64 columns from oldest to newest, indexed by date; and how the dates were spelt.
 
     With no `date`, the rows stay as they stand.
     """
     table = _without_footnotes(table, columns, date)
-    frame = pd.DataFrame(table.numbers(columns, decimal), table.cells.index, columns)
+    frame = pd.DataFrame(table.numbers(columns), table.places, columns)
     if date is None or frame.empty:
         return frame.reset_index(drop=True), date_format
     dates, spelling = _dates(table, date, date_format)
@@ -33,7 +35,7 @@ def timeline(
         row = again.idxmax()
         raise DlzooError(
             f"{table.place(row)}: {_cells(table, date)[row]} is also the {date} of "
-            f"{table.cells.index.name} {(dates == dates[row]).idxmax()}, which has other values. "
+            f"{table.places.name} {(dates == dates[row]).idxmax()}, which has other values. "
             "Keep one row for each time, or set dataset.date=null to take the rows as they stand."
         )
     return frame.loc[dates.index].set_index(dates.rename(date)).sort_index(), spelling
@@ -44,12 +46,14 @@ def find_date(table: Table, taken: list[str]) -> str | None:
     others = [name for name in table.names if name not in taken]
     for name in others:
         # Year, month and day, or date and time, may have a column each.
-        joined = ["+".join(others[others.index(name) :][:count]) for count in (3, 2)]
-        split = table.text(name).head(20).duplicated().any()
-        for candidate in [*joined * bool(split), name]:
+        parts, candidates = others[others.index(name) :], [name]
+        if table.text(name).head(20).duplicated().any():
+            longest = 3 + len(list(takewhile(CLOCK_NAME.fullmatch, parts[3:6])))
+            candidates = ["+".join(parts[:count]) for count in range(longest, 0, -1)]
+        for candidate in candidates:
             if looks_like_dates(_cells(table, candidate), 0.5 if candidate == name else 0.99):
                 return candidate
-    doubtful = [name for name in others if not table.is_numeric(name)]
+    doubtful = [name for name in others if not is_numeric(table, name)]
     for name in sorted(
         set(others) - set(doubtful), key=lambda n: (not TIME_NAME.fullmatch(n), others.index(n))
     ):
@@ -59,7 +63,8 @@ def find_date(table: Table, taken: list[str]) -> str | None:
         falling = (steps <= 0).all() and steps.any()
         if (timelike and (even or falling or (steps > 0).all())) or (even and falling):
             return name
-        doubtful += [name] * bool(falling)
+        if falling:
+            doubtful.append(name)
     if doubtful:
         raise DlzooError(
             f"Can't tell which column of {table.source} holds dates. Set dataset.date=COLUMN, "
@@ -83,8 +88,8 @@ def _dates(table: Table, date: str, preferred: str | None) -> tuple[pd.Series, s
         return whole[preferred], preferred
     if not whole:
         best = max(found.values(), key=lambda dates: dates.count())
-        if 2 * best.count() < len(best) and "+" not in date and table.is_numeric(date):
-            best = pd.Series(table.numbers([date])[:, 0], cells.index)
+        if 2 * best.count() < len(best) and "+" not in date and is_numeric(table, date):
+            best = pd.Series(table.with_reading(decimal="point").numbers([date])[:, 0], cells.index)
         if best.notna().all():
             return best, None
         row = best.isna().idxmax()
@@ -109,12 +114,15 @@ def _dates(table: Table, date: str, preferred: str | None) -> tuple[pd.Series, s
 
 
 def _without_footnotes(table: Table, columns: list[str], date: str | None) -> Table:
-    """Leave out last lines that have no values, and begin with a word that is no date."""
+    """Leave out empty rows, and last lines that have no values and begin with a word."""
+    if date is None:
+        return table
+    table = table.without_empty_rows()
     end = len(table)
-    while date and end:
-        last = replace(table, cells=table.cells.iloc[end - 1 : end])
+    while end:
+        last = table[end - 1 : end]
         cell, has_values = _cells(last, date), any(last.text(name).iloc[0] for name in columns)
         if has_values or cell.iloc[0][:1].isdigit() or looks_like_dates(cell):
             break
         end -= 1
-    return replace(table, cells=table.cells.iloc[:end])
+    return table[:end]

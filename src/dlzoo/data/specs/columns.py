@@ -1,7 +1,9 @@
 """How a table's columns become a network's inputs, and back."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,8 +13,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.readers.rows import TABLES, read_rows
-from dlzoo.data.specs.spec import Block, Spec, as_numbers
+from dlzoo.data.readers.reading import Reading
+from dlzoo.data.readers.rows import holds_arrays, read_rows
+from dlzoo.data.specs.novelty import MOST_CATEGORIES, OTHER, Novelty, few, likeness, matched
+from dlzoo.data.specs.pixels import white_level
+from dlzoo.data.specs.spec import Block, as_numbers
+from dlzoo.data.specs.written import WrittenSpec
 from dlzoo.data.stored_rows import as_tensor
 from dlzoo.errors import DlzooError
 
@@ -20,11 +26,18 @@ if TYPE_CHECKING:
     from dlzoo.data.readers.table import Table
 
 FAR = 4.0  # standard deviations, beyond which a value's distance grows only as a logarithm
-OTHER = -1  # the number of a category that training saw rarely, or never
+SMALLEST_SIDE = 4
+NAN_TO_PANDAS = {
+    "None",
+    "<NA>",
+    "#NA",
+    "-NaN",
+    "-nan",
+}  # beside the marks that are missing here too
 
 
 @dataclass(frozen=True)
-class TableSpec(Spec):
+class TableSpec(WrittenSpec):
     """Stored examples have a value for each of `columns`: a number, or a category's number.
 
     A network sees the standardised numbers, then a flag for each of `gappy`, then the categories
@@ -37,9 +50,9 @@ class TableSpec(Spec):
         centres, spreads: of each stored number, in the training split.
         gappy: which of the numbers were ever missing there.
         carried: columns that go from an input file to its output file.
+        takes_strangers: whether a column may have none of its known categories.
     """
 
-    columns: list[str] = field(default_factory=list)
     named: bool = False
     categories: dict[str, list[str]] = field(default_factory=dict)
     origins: list[float] = field(default_factory=list)
@@ -47,12 +60,28 @@ class TableSpec(Spec):
     spreads: list[float] = field(default_factory=list)
     gappy: list[int] = field(default_factory=list)
     carried: list[str] = field(default_factory=list)
-    decimal: str | None = None
+    takes_strangers: bool = False
 
     @cached_property
     def numeric(self) -> list[int]:
         """The places of the columns of numbers."""
         return [n for n, name in enumerate(self.columns) if name not in self.categories]
+
+    @property
+    def decisions(self) -> tuple[Any, ...]:
+        return self.inputs, self.units, self.classes, self.columns, self.categories, self.gappy
+
+    @cached_property
+    def categorical(self) -> list[int]:
+        """The places of the others, in the order of `categories`."""
+        places = {name: place for place, name in enumerate(self.columns)}
+        return [places[name] for name in self.categories]
+
+    @cached_property
+    def _units(self) -> np.ndarray:
+        """For each one-hot unit, its column's place and its category's number."""
+        sizes = zip(self.categorical, map(len, self.categories.values()), strict=True)
+        return np.array([(place, n) for place, size in sizes for n in range(size)]).T.copy()
 
     @cached_property
     def _standardisation(self) -> np.ndarray:
@@ -66,113 +95,175 @@ class TableSpec(Spec):
         near = (known := z.nan_to_num()).clamp(-FAR, FAR)
         parts = [near.addcmul(known.sign(), (known - near).abs_().add_(1).log_())]
         parts += [z[:, self.gappy].isnan()] if self.gappy else []
-        for name, known_ones in self.categories.items():
-            place = self.columns.index(name)
-            parts.append(stored[:, [place]] == torch.arange(len(known_ones), device=z.device))
+        if self.categories:
+            places, categories = torch.from_numpy(self._units).to(z.device)
+            parts.append(stored[:, places] == categories)
         parts = [part.to(dtype) for part in parts]
-        return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
+        return (torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]).view(-1, *self.shape)
 
     def restore(self, x: Tensor) -> Tensor:
+        values = self.own_values(x)
+        if self.is_image:  # which is shown from 0 to 1
+            return (values / self.white).clamp(0, 1).float().view(-1, *self.shape)
+        return values
+
+    def own_values(self, x: Tensor) -> Tensor:
         """Float64 numbers in their own units, and the number of each likeliest category."""
         sizes = [len(self.numeric), len(self.gappy), *map(len, self.categories.values())]
-        z, _, *groups = x.double().split(sizes, dim=1)
+        z, _, *groups = x.flatten(1).double().split(sizes, dim=1)
         z = z.clamp(-FAR, FAR) + z.sign() * (z.abs() - FAR).clamp(0, 50).expm1()
         centres = z.new_tensor(self.centres) + z.new_tensor(self.origins)
         values = z.new_empty(len(x), len(self.columns))
         values[:, self.numeric] = z * z.new_tensor(self.spreads) + centres
-        for name, group in zip(self.categories, groups, strict=True):
-            values[:, self.columns.index(name)] = group.argmax(dim=1)
+        for place, group in zip(self.categorical, groups, strict=True):
+            values[:, place] = group.argmax(dim=1)
         return values
 
     def as_returned(self, x: Tensor) -> np.ndarray:
+        return self.spelt(self.own_values(x))
+
+    def spelt(self, own_values: Tensor) -> np.ndarray:
         """(rows, columns); of objects, if any column has categories."""
-        values = self.restore(x).cpu().numpy().astype(object if self.categories else float)
-        for name, known in self.categories.items():
-            place = self.columns.index(name)
+        values = own_values.cpu().numpy().astype(object if self.categories else float)
+        for place, known in zip(self.categorical, self.categories.values(), strict=True):
             values[:, place] = np.array(known, object)[values[:, place].astype(int)]
         return values
 
-    def blocks(self, path: Path, encoding: str = "utf-8") -> Iterator[Block]:
-        if not (self.named and path.suffix.lower() in TABLES):
-            yield from (({}, rows) for rows in read_rows(path, len(self.columns), True, encoding))
-            return
-        from dlzoo.data.readers.table_files import Reading, read_blocks
+    def as_square_images(self) -> "TableSpec":
+        side = math.isqrt(self.inputs)
+        if self.categories or self.gappy or side < SMALLEST_SIDE or side**2 != self.inputs:
+            return self
+        brightest = (
+            self.spreads[0] if self.units == "binary" else max(self.centres) + max(self.spreads)
+        )
+        return replace(self, shape=(1, side, side), white=white_level(brightest))
 
-        parsed = [] if self.decimal == "comma" else [self.columns[n] for n in self.numeric]
-        for table in read_blocks(path, Reading(encoding, names=self.columns), parsed):
-            present = {name.casefold() for name in table.names}
-            yield (
-                {c: table.text(c).tolist() for c in self.carried if c.casefold() in present},
-                table,
-            )
+    def for_anomalies(self) -> "TableSpec":
+        return replace(self, takes_strangers=True)
+
+    def surprise(self, stored: Tensor) -> Tensor:
+        """A new category, or a gap where training had none, counts as a value that is `FAR` out.
+
+        Where training left rare categories out, it counts only as the wrong category would.
+        """
+        costs = np.full(len(self.columns), FAR**2, np.float32)
+        costs[[self.numeric[n] for n in self.gappy]] = 0
+        for place, known in zip(self.categorical, self.categories.values(), strict=True):
+            costs[place] = FAR**2 if len(known) < MOST_CATEGORIES else 2
+        hidden = stored.isnan()
+        hidden[:, self.categorical] = stored[:, self.categorical] == OTHER
+        return hidden.float() @ torch.from_numpy(costs).to(stored.device)
+
+    def from_values(self, values: Tensor) -> Tensor:
+        """Stored examples from a row's own numbers, with each category as its number."""
+        origins = np.zeros(len(self.columns))
+        origins[self.numeric] = self.origins
+        is_number = torch.tensor([name not in self.categories for name in self.columns])
+        for mark in map(likeness, self.missing):
+            if isinstance(mark, float):
+                values = values.masked_fill((values == mark) & is_number, torch.nan)
+        return values - torch.from_numpy(origins) if origins.any() else values
+
+    def blocks(self, path: Path, **how: Any) -> Iterator[Block]:
+        reading = self.reading(spelt=[*self.categories, *self.carried], **how)
+        if not self.named or holds_arrays(path):
+            reading = replace(reading, names=(), percent=None)
+            yield from (({}, rows) for rows in read_rows(path, len(self.columns), True, reading))
+            return
+        from dlzoo.data.readers.table_files import read_blocks
+
+        yield from self._of_tables(read_blocks(path, reading))
 
     def store(self, raw: Any) -> Tensor:
         """A file, a DataFrame, or an array with `columns` in their order."""
+        if isinstance(raw, Stored):
+            return raw.values
         if isinstance(raw, str | PathLike):
             return torch.cat([self.store(block) for _, block in self.blocks(Path(raw))])
         if self.named and hasattr(raw, "to_frame") and raw.index.dtype.kind == "O":  # one row
-            raw = raw.to_frame().T.infer_objects()
-        if self.named and (hasattr(raw, "cells") or hasattr(raw, "columns")):
-            from dlzoo.data.readers.table import Table
-
-            return self._of_table(raw if isinstance(raw, Table) else Table.of_frame(raw))
+            raw = raw.to_frame().T
+        if self.named and hasattr(raw, "columns"):
+            return self._of_frame(raw, self.reading())
         rows = np.asarray(raw, object) if self.categories else as_numbers(raw, gaps=True)
-        rows = rows.reshape(len(rows), -1) if rows.ndim > 2 else np.atleast_2d(rows)
-        if rows.shape[1] != len(self.columns):
-            names = f" ({', '.join(self.columns[:20])})" * self.named
+        one_image = self.is_image and rows.size == self.inputs
+        rows = (
+            rows.reshape(1 if one_image else len(rows), -1) if rows.ndim > 2 or one_image else rows
+        )
+        if (rows := np.atleast_2d(rows)).shape[1] != len(self.columns):
+            names = f" ({few(self.columns, 20)})" if self.named else ""
             raise DlzooError(
                 f"This run takes rows of {len(self.columns)} values{names}, "
                 f"but the input has shape {np.shape(raw)}."
             )
-        if not self.categories:
-            as_they_are = rows.dtype == np.float32 and not any(self.origins)
-            return as_tensor(rows if as_they_are else rows - np.array(self.origins))
-        import pandas as pd
+        if self.categories:
+            import pandas as pd
 
-        return self.store(pd.DataFrame(rows, columns=self.columns).infer_objects())
+            frame = pd.DataFrame(rows, columns=self.columns)
+            return self._of_frame(frame, self.reading(percent=None))
+        stored, novelty = (
+            self.from_values(as_tensor(rows.astype(np.result_type(rows, "f4")))),
+            Novelty(),
+        )
+        self._count_gaps(stored.numpy(), novelty)
+        novelty.report({}, refuse=False)
+        return stored
 
-    def _of_table(self, table: "Table") -> Tensor:
-        values = np.empty((len(table), len(self.columns)))
-        numbers = table.numbers([self.columns[n] for n in self.numeric], self.decimal)
-        values[:, self.numeric] = numbers - self.origins
+    def _of_frame(self, frame: Any, how: Reading) -> Tensor:
+        """pandas may have changed the categories as it read them, which only some survive."""
+        from dlzoo.data.readers.table import Table
+
+        table = Table.of_frame(frame, how)
         for name, known in self.categories.items():
-            exact = {category: number for number, category in enumerate(known)}
-            loose = {category.casefold(): exact[category] for category in reversed(known)}
-            codes, distinct = category_text(table, name).factorize()
-            found = [exact.get(cell, loose.get(cell.casefold(), OTHER)) for cell in distinct]
-            values[:, self.columns.index(name)] = np.array(found)[codes]
-        return torch.from_numpy(values)
+            column, cells = table.column(name), table.distinct(name)[1]
+            from_right = column - len(table.names)  # an index's columns come first
+            lost = sorted(NAN_TO_PANDAS & {*known}) if not NAN_TO_PANDAS & {*cells} else []
+            if not (lost and -from_right <= frame.shape[1] and frame.iloc[:, from_right].hasnans):
+                parsed = {likeness(cell) for cell in cells if not table.codes[:, column].any()}
+                alike = Counter(map(likeness, known))
+                lost = [c for c in known if likeness(c) in parsed and alike[likeness(c)] > 1]
+            if lost:
+                raise DlzooError(
+                    f"Column {name} has the categories {few(lost)}, which pandas changes as it "
+                    "reads. Give the file's path, or read it with dtype=str, keep_default_na=False."
+                )
+        [(_, stored)] = self._of_tables([table])
+        return stored.values
+
+    def _of_tables(self, tables: Iterable["Table"]) -> Iterator[Block]:
+        """The blocks of one input, and then a word on whatever in it was new."""
+        novelty, last = Novelty(), None
+        for table in tables:
+            last = table if len(table) else last
+            carried = {c: table.text(c).tolist() for c in self.carried if table.has(c)}
+            yield carried, Stored(torch.from_numpy(self._values(table, novelty)))
+        if last:
+            last.refuse_totals(self.categories)
+        novelty.report(self.categories, refuse=not self.takes_strangers)
+
+    def _values(self, table: "Table", novelty: Novelty) -> np.ndarray:
+        values = np.empty((len(table), len(self.columns)))
+        numbers = table.numbers([self.columns[n] for n in self.numeric])
+        values[:, self.numeric] = numbers - self.origins
+        for place, (name, known) in zip(self.categorical, self.categories.items(), strict=True):
+            codes, cells = table.categories(name)
+            found = matched(cells, known)
+            values[:, place] = np.array(found)[codes]
+            for cell, number, count in zip(cells, found, np.bincount(codes), strict=True):
+                if number == OTHER:
+                    novelty.new[name][cell] += int(count)
+                elif cell:
+                    novelty.recognised.add(name)
+        self._count_gaps(values, novelty)
+        return values
+
+    def _count_gaps(self, values: np.ndarray, novelty: Novelty) -> None:
+        gaps = np.isnan(values).sum(axis=0)
+        gaps[[self.numeric[n] for n in self.gappy]] = 0
+        novelty.gaps.update({self.columns[n]: int(gaps[n]) for n in np.flatnonzero(gaps)})
 
 
-def category_text(table: "Table", column: str) -> Any:
-    """The cells, with 3.0 as 3 and all the usual marks for a missing value as ""."""
-    text = table.text(column).str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
-    return text.mask(text.isin(["NA", "N/A", "n/a", "#N/A", "nan", "NaN", "NULL", "null", "?"]), "")
+@dataclass(frozen=True)
+class Stored:
+    """A block that `blocks` has read already."""
 
-
-def fitted_to(sample: np.ndarray, categorical: bool) -> dict[str, Any]:
-    """A spec's units, centres, spreads and gappy columns, from (rows, numbers) of training data."""
-    known = np.ma.masked_invalid(sample, copy=False)
-    gappy = np.flatnonzero(np.ma.getmaskarray(known).any(axis=0)).tolist()
-    if white := None if gappy else _white(sample, categorical):
-        count = sample.shape[1]
-        return {"units": "binary", "centres": [0.0] * count, "spreads": [float(white)] * count}
-    centres, spreads = known.mean(axis=0, dtype=float), known.std(axis=0, dtype=float)
-    centres, spreads = np.ma.filled(centres, 0), np.ma.filled(spreads, 0)
-    return {
-        "units": "gaussian",
-        "centres": centres.tolist(),
-        "spreads": np.where(spreads > 1e-12 * abs(centres), spreads, 1).tolist(),  # not by rounding
-        "gappy": gappy,
-    }
-
-
-def _white(sample: np.ndarray, categorical: bool) -> float | None:
-    """The value that means 1, if the columns are yes or no, or look like pixels."""
-    if np.isin(sample, (0, 1)).all():
-        return 1
-    like_pixels = sample.shape[1] >= 32 and (sample.min(axis=0) == 0).mean() > 0.9
-    if categorical or not like_pixels or sample.min() < 0:
-        return None
-    high = sample.max()
-    return 1 if high <= 1 else high if high in (15, 16, 255) and not (sample % 1).any() else None
+    values: Tensor

@@ -10,13 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.readers.rows import TABLES, read_arrays
-from dlzoo.data.specs.spec import Block, Spec, as_numbers
+from dlzoo.data.readers.rows import holds_arrays, read_arrays
+from dlzoo.data.specs.novelty import likeness
+from dlzoo.data.specs.spec import Block, as_numbers
+from dlzoo.data.specs.written import WrittenSpec
 from dlzoo.errors import DlzooError
 
 
 @dataclass(frozen=True)
-class SeriesSpec(Spec):
+class SeriesSpec(WrittenSpec):
     """Stored examples are (window, columns) of standardised values, the target's first.
 
     A network sees each column as its distance from the window's last value, in units of the
@@ -25,16 +27,14 @@ class SeriesSpec(Spec):
     level of each column that is steady.
 
     Attributes:
-        columns, date, date_format, decimal: how to read the user's file.
+        date, date_format: how to read the user's file.
         centres, spreads: each column's mean and standard deviation in the training split.
         least_units: added to a window's spread, which may be 0.
         steady: the columns that showed no trend in the training split.
     """
 
-    columns: list[str] = field(default_factory=list)
     date: str | None = None
     date_format: str | None = None
-    decimal: str | None = None
     centres: list[float] = field(default_factory=list)
     spreads: list[float] = field(default_factory=list)
     least_units: list[float] = field(default_factory=list)
@@ -65,32 +65,35 @@ class SeriesSpec(Spec):
     def answers(self, outputs: Tensor, stored: Tensor) -> np.ndarray:
         return self.forecasts(outputs, stored)[0].numpy()
 
-    def blocks(self, path: Path, encoding: str = "utf-8") -> Iterator[Block]:
+    def blocks(self, path: Path, **how: Any) -> Iterator[Block]:
         """The whole series, with the dates of its forecast."""
-        if path.suffix.lower() not in TABLES:
+        if holds_arrays(path):
             yield {}, next(iter(read_arrays(path).values()))
             return
         from dlzoo.data.readers.dates import following
 
-        history = self.history(path, encoding)
+        history = self.history(path, **how)
         rows, dates = history.to_numpy(), history.index.to_series()
         self.store(rows)  # which refuses a history that is too short
         yield {self.date: following(dates, self.values or 1)} if self.date else {}, rows
 
-    def history(self, source: Any, encoding: str = "utf-8") -> Any:
+    def history(self, source: Any, **how: Any) -> Any:
         """The columns of a file, a DataFrame or a Series in order of date, to the last target."""
         from dlzoo.data.readers.table import Table
-        from dlzoo.data.readers.table_files import Reading, read_table
+        from dlzoo.data.readers.table_files import read_table
         from dlzoo.data.readers.timeline import timeline
 
+        reading = self.reading(spelt=None, every_row=False, **how)
         if isinstance(source, str | PathLike):
-            table = read_table(Path(source), Reading(encoding, names=self.columns))
+            table = read_table(Path(source), reading)
         else:
             frame = source.to_frame(self.columns[0]) if source.ndim == 1 else source
-            table = Table.of_frame(frame, index_name=self.date)
+            if frame.index.names == [None] and hasattr(frame.index, "year"):  # dates
+                frame = frame.rename_axis(self.date)
+            table = Table.of_frame(frame, reading)
         undated = getattr(source, "ndim", 2) == 1 and len(table.names) == 1
         date = None if undated else self.date
-        frame, _ = timeline(table, self.columns, date, self.date_format, self.decimal)
+        frame, _ = timeline(table, self.columns, date, self.date_format)
         return frame[frame[self.columns[0]].bfill().notna()].ffill().dropna()
 
     def store(self, raw: Any) -> Tensor:
@@ -98,6 +101,8 @@ class SeriesSpec(Spec):
         if isinstance(raw, str | PathLike) or hasattr(raw, "iloc"):
             raw = self.history(raw).to_numpy()
         values, window = as_numbers(raw), self.shape[0]
+        if np.isin(values, [m for m in map(likeness, self.missing) if isinstance(m, float)]).any():
+            raise DlzooError(f"The input has one of {self.missing}. Give a file or a DataFrame.")
         values = values[:, None] if values.ndim == 1 else values
         if values.shape[1:] != (len(self.columns),) or len(values) < window:
             raise DlzooError(

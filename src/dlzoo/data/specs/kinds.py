@@ -6,10 +6,10 @@ from typing import Any
 from dlzoo.data.builtin.strings import StringSpec
 from dlzoo.data.specs.columns import TableSpec
 from dlzoo.data.specs.forecasting import SeriesSpec
+from dlzoo.data.specs.pictures import PictureSpec
 from dlzoo.data.specs.sequences import FrameSpec
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.specs.tokens import TextSpec
-from dlzoo.data.user.pictures import PictureSpec
 
 KINDS: dict[str, type[Spec]] = {
     "plain": Spec,

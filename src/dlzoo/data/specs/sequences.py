@@ -1,7 +1,7 @@
 """Sequences of different lengths, padded at their ends: tokens with -1, and frames with NaN."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,14 @@ def present(x: Tensor) -> Tensor:
 def padded(sequences: Sequence[Tensor]) -> Tensor:
     filler = math.nan if sequences[0].is_floating_point() else PADDING
     return pad_sequence(list(sequences), batch_first=True, padding_value=filler)
+
+
+def by_length(sequences: Sequence[Tensor]) -> Iterator[tuple[np.ndarray, Tensor]]:
+    """Groups and their places, such that padding at most doubles a sequence."""
+    sizes = np.array([len(sequence).bit_length() for sequence in sequences])
+    for size in np.unique(sizes):
+        rows = np.flatnonzero(sizes == size)
+        yield rows, padded([sequences[row] for row in rows.tolist()])
 
 
 def next_steps(sequences: Sequence[Tensor]) -> Split:
@@ -52,6 +60,12 @@ class FrameSpec(Spec):
         return stored.to(dtype)
 
     def store(self, raw: Any) -> Tensor:
+        return padded(self._sequences(raw))
+
+    def pieces(self, raw: Any) -> Iterator[tuple[np.ndarray, Tensor]]:
+        return by_length(self._sequences(raw))
+
+    def _sequences(self, raw: Any) -> list[Tensor]:
         """One (time, features) sequence, or several, which may differ in length."""
         listed = (
             isinstance(raw, Sequence | np.ndarray | Tensor) and len(raw) and np.ndim(raw[0]) == 2
@@ -63,7 +77,7 @@ class FrameSpec(Spec):
                     f"This run takes sequences of shape (time, {self.shape[1]}), "
                     f"but sequence {number} has shape {frames.shape}."
                 )
-        return padded([torch.tensor(frames, dtype=torch.float32) for frames in sequences])
+        return [torch.tensor(frames, dtype=torch.float32) for frames in sequences]
 
     def probabilities(self, outputs: Tensor) -> Tensor:
         return outputs.sigmoid()

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,10 +12,13 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from dlzoo.data.readers.reading import Reading
 from dlzoo.data.readers.rows import read_rows
+from dlzoo.data.specs.pixels import on_scale
 from dlzoo.errors import DlzooError
 
 UnitName = Literal["binary", "gaussian", "softmax"]
+LONG_LABEL = 64  # characters
 Block = tuple[dict[str, list[str]], Any]  # columns to carry through, and examples for `store`
 
 
@@ -34,6 +38,8 @@ class Spec:
         digest: of a user's data, by which a run can tell that the file has changed.
         binarisation: how grey values become 0 or 1; "fixed" if the data came that way.
         base_rates: for a generative model, the mean prepared training example.
+        encoding: of the user's text files.
+        faint: whether some training images had no value above 1, though white is more.
     """
 
     shape: tuple[int, ...]
@@ -49,6 +55,8 @@ class Spec:
     base_rates: list[float] | None = None
     value_means: list[float] | None = None
     value_scales: list[float] | None = None
+    encoding: str = "utf-8"
+    faint: bool = False
 
     @property
     def is_image(self) -> bool:
@@ -71,6 +79,17 @@ class Spec:
     def stepwise(self) -> bool:
         """Whether examples are sequences with a target at every step."""
         return False
+
+    @property
+    def decisions(self) -> tuple[Any, ...]:
+        """What two readings of the same data must agree on, for one model to suit both."""
+        return self.inputs, self.units, self.classes, self.white
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """`classes` as an array. In one of text, every entry would take the room of the longest."""
+        classes = self.classes or []
+        return np.array(classes, object if max(len(str(c)) for c in classes) > LONG_LABEL else None)
 
     def name_of(self, label: int) -> str:
         return str(self.classes[label] if self.classes else label)
@@ -115,17 +134,40 @@ class Spec:
     def answers(self, outputs: Tensor, stored: Tensor) -> np.ndarray:
         """A network's outputs for these examples, as labels in the data's spelling or as values."""
         if self.classes:
-            return np.asarray(self.classes)[outputs.argmax(dim=1).numpy()]
+            return self.labels[outputs.argmax(dim=1).numpy()]
         values = self.in_own_units(outputs.double() if self.value_means else outputs)
         return (values[:, 0] if self.values == 1 else values).numpy()
 
-    def blocks(self, path: Path, encoding: str = "utf-8") -> Iterator[Block]:
+    def as_square_images(self) -> "Spec":
+        """For a model that needs images: this spec, with flat rows as squares where they can be."""
+        return self
+
+    def for_anomalies(self) -> "Spec":
+        """This spec, taking inputs that are too strange to predict from."""
+        return self
+
+    def surprise(self, stored: Tensor) -> Tensor:
+        """What to add to each anomaly score, for oddities that `prepare` hides from a network."""
+        return torch.zeros(len(stored), device=stored.device)
+
+    def reading(self, **how: Any) -> Reading:
+        """How this run reads a file, with any changes that the user asks for."""
+        return replace(Reading(self.encoding), **how)
+
+    def blocks(self, path: Path, **how: Any) -> Iterator[Block]:
         """A file's examples, some at a time."""
-        return (({}, rows) for rows in read_rows(path, self.inputs, encoding=encoding))
+        return (({}, rows) for rows in read_rows(path, self.inputs, how=self.reading(**how)))
+
+    def pieces(self, raw: Any) -> Iterator[tuple[np.ndarray, Tensor]]:
+        """What `store` gives, in groups that are computed together, each with its rows' places."""
+        stored = self.store(raw)
+        yield np.arange(len(stored)), stored
 
     def store(self, raw: Any) -> Tensor:
         """A caller's examples, checked, in the shape and on the scale of the stored ones."""
         x = as_numbers(raw)
+        if self.is_image and self.white <= 255 and _is_16_bit_picture(raw):
+            x = x / np.float32(65535)
         layouts = [self.shape, (self.inputs,)]
         if self.is_image and self.shape[0] == 1:
             layouts += [self.shape[1:], (*self.shape[1:], 1)]
@@ -139,29 +181,21 @@ class Spec:
         x = x.reshape(-1, *self.shape)
         if self.units == "softmax" and x.min(initial=0) < 0:
             raise DlzooError(f"Word counts can't be negative, but the input has {x.min():g}.")
-        if self.is_image and (white := self._white_of(x)) != self.white:
-            x = x * np.float32(self.white / white)
+        if self.is_image:
+            own_scale = self.is_own and self.white not in (1, 255)
+            x = on_scale(x, self.white, self.faint or own_scale, takes_bytes=not own_scale)
         return torch.from_numpy(np.require(x, "u1" if x.dtype == "u1" else "f4", ["C", "W", "E"]))
 
-    def _white_of(self, images: np.ndarray) -> int:
-        if images.dtype == np.uint8 and self.white == 255:
-            return 255
-        low, high = images.min(initial=0), images.max(initial=0)
-        if self.is_own and self.white not in (1, 255) and not (images % 1).any():
-            return self.white  # the user's own scale, whatever else is in the batch
-        if low >= 0 and high <= 1 and (images.dtype != np.uint8 or self.white == 1):
-            return 1
-        if low >= 0 and high <= 255 and (images.dtype.kind != "f" or not (images % 1).any()):
-            return self.white if high <= self.white else 255
-        raise DlzooError(
-            "Images should be whole numbers from 0 to 255, or floats from 0 to 1, "
-            f"but the input runs from {low:g} to {high:g}. Rescale or clip it."
-        )
+
+def _is_16_bit_picture(raw: Any) -> bool:
+    pictures = raw if isinstance(raw, list) else [raw]
+    return all(str(getattr(picture, "mode", "")).startswith("I;16") for picture in pictures)
 
 
 def as_numbers(raw: ArrayLike, gaps: bool = False) -> np.ndarray:
     """An array of finite numbers, or an error that names the first row that has something else."""
     try:
+        raw = raw.toarray() if hasattr(raw, "toarray") else raw
         x = np.asarray(raw.detach().cpu() if isinstance(raw, Tensor) else raw)
         x = np.atleast_1d(x if x.dtype.kind in "buif" else x.astype(np.float32))
     except (TypeError, ValueError) as error:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.specs.sequences import padded
+from dlzoo.data.specs.sequences import by_length, padded
 from dlzoo.data.specs.spec import Block, Spec
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import reading_text
@@ -48,20 +48,26 @@ class TextSpec(Spec):
     def prepare(self, stored: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         return stored.long()
 
-    def blocks(self, path: Path, encoding: str = "utf-8") -> Iterator[Block]:
+    def blocks(self, path: Path, **how: Any) -> Iterator[Block]:
         """One text to a line."""
-        with reading_text(path, encoding) as file:
+        with reading_text(path, self.reading(**how).encoding) as file:
             while lines := list(islice(file, 1000)):
                 yield {}, [line.removesuffix(NEWLINE) for line in lines]
 
     def store(self, raw: Any) -> Tensor:
+        return padded(self._sequences(raw))
+
+    def pieces(self, raw: Any) -> Iterator[tuple[np.ndarray, Tensor]]:
+        return by_length(self._sequences(raw))
+
+    def _sequences(self, raw: Any) -> list[Tensor]:
         """One text, or several. An empty one stands for the start of a line."""
         texts = list(raw) if np.iterable(raw) and not isinstance(raw, str) else [raw]
         if not (texts and all(isinstance(text, str) for text in texts)):
             raise DlzooError("This run reads text. Give it a string, or a list of strings.")
         numbers = {token: number for number, token in enumerate(self.classes or ())}
         start = [numbers.get(NEWLINE, 0)]
-        return padded([torch.tensor(self._numbered(text, numbers) or start) for text in texts])
+        return [torch.tensor(self._numbered(text, numbers) or start) for text in texts]
 
     def spell(self, numbers: Sequence[int]) -> str:
         """The text of tokens that follow a prompt."""

@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,79 +12,138 @@ import numpy as np
 import torch
 
 from dlzoo.data.readers.rows import EXAMPLES, read_arrays
-from dlzoo.data.specs.columns import TableSpec, fitted_to
+from dlzoo.data.specs.columns import TableSpec
+from dlzoo.data.specs.novelty import likeness
 from dlzoo.data.specs.spec import Spec
-from dlzoo.data.splits import Data, Split, evenly
-from dlzoo.data.stored_rows import StoredRows, as_tensor
-from dlzoo.data.user.targets import Task, split_with_targets
+from dlzoo.data.splits import Data, Split
+from dlzoo.data.stored_rows import VALUES_AT_ONCE, StoredRows, as_tensor
+from dlzoo.data.user.ranges import Ranges
+from dlzoo.data.user.splitting import Splitting
+from dlzoo.data.user.targets import Task, have_labels, in_one_case, split_with_targets
 from dlzoo.errors import DlzooError
 
 MOST_COPIED = 200_000_000  # bytes; a larger array is read where it lies
-BYTES_AT_ONCE = 20_000_000
 SPLITS = ("train", "val", "valid", "test")
 TARGETS = ("y", "target", "targets", "label", "labels", "arr_1")
 log = logging.getLogger(__name__)
 
 
 def arrays(
-    path: str, target: str | None, task: Task, val_size: float, test_size: float, seed: int
-) -> Data:
-    """`target` is a file, or the name of an array in the .npz."""
-    stored = read_arrays(Path(path))
-    x, y, test_count = _examples_and_targets(stored, path, target)
-    digest = hashlib.sha256(b"" if y is None else y.tobytes())
-    rows = max(1, BYTES_AT_ONCE // max(x[:1].nbytes, 1))
-    for start in range(0, len(x), rows):
-        digest.update((block := np.ascontiguousarray(x[start : start + rows])).data)
-        if block.dtype.kind == "f" and np.isinf(block).any():
-            row = start + np.argwhere(np.isinf(block))[0, 0]
-            raise DlzooError(f"Row {row} of {path} has an infinite value. Make it NaN, or drop it.")
-    data = as_data(x, y, task, val_size, test_size, seed, test_count)
-    kind = "images" if data.spec.is_image else "vectors"
-    classes = f", in {len(data.spec.classes)} classes" if data.spec.classes else ""
-    log.info(f"Read {len(x):,} {kind} of shape {data.spec.shape}{classes}")
-    return replace(data, spec=replace(data.spec, digest=digest.hexdigest()))
-
-
-def as_data(
-    x: Any,
-    targets: np.ndarray | None,
+    path: str,
+    target: str | None,
     task: Task,
     val_size: float,
     test_size: float,
     seed: int,
-    test_count: int = 0,
+    missing: Sequence[str] = (),
+    copies: str = "apart",
+    stored: Spec | None = None,
 ) -> Data:
-    """Of an array or a sparse matrix. With a `test_count`, its last rows are the test split."""
-    rows, y, fields = split_with_targets(
-        x.shape[0], targets, task, val_size, test_size, seed, test_count
-    )
-    sample = StoredRows(x, evenly(rows[0], np.prod(x.shape[1:], dtype=int)))[:].numpy()
-    if white := _white(sample):
+    """`target` is a file, or the name of an array beside the examples."""
+    x, y, last = _examples_and_targets(read_arrays(Path(path)), path, target)
+    splitting = Splitting(val_size, test_size, seed, copies)
+    return from_arrays(x, y, task, splitting, [*map(str, missing)], last, stored)
+
+
+def from_arrays(
+    x: Any,
+    y: np.ndarray | None,
+    task: Task,
+    splitting: Splitting,
+    missing: Sequence[str] = (),
+    last: int = 0,
+    stored: Spec | None = None,
+) -> Data:
+    """Checked, described and with a digest. With `last`, so many last rows are the test split."""
+    if x.ndim < 2 or x.shape[0] < 10 or 0 in x.shape or x.dtype.kind not in "buif":
+        raise DlzooError(
+            "The data should be ten or more examples of numbers, one to a row, but it has "
+            f"{x.dtype} in the shape {x.shape}."
+        )
+    y = None if y is None else _checked(y, x.shape[0])
+    digest, known = _digest(x, y), None
+    if missing:
+        x, y = (
+            _with_gaps(x, missing),
+            y if y is None or y.dtype.kind not in "if" else _with_gaps(y, missing),
+        )
+    if y is not None and not (stored and -1 in (stored.classes or ())):
+        known = have_labels(y, task)
+        if y.dtype.kind in "OU" and max(map(len, y.tolist())) > 1:  # a and A may be letters to read
+            y = in_one_case(y, stored)
+    data, ranges = _fitted(x, y, task, splitting, last, known, stored)
+    spec = replace(data.spec, digest=digest)
+    if not stored:
+        classes = f", in {len(spec.classes)} classes" if spec.classes else ""
+        kind = f"images from 0 to {spec.white}" if spec.is_image else "vectors"
+        log.info(f"Read {x.shape[0]:,} {kind} of shape {spec.shape}{classes}")
+        if isinstance(spec, TableSpec):
+            ranges.describe([f"column {name}" for name in spec.columns])
+            spec = replace(spec, missing=list(missing))
+        if spec.values and y is not None and known is not None:
+            rows = np.flatnonzero(known)
+            names = [f"target {n}" for n in range(spec.values)]
+            Ranges.of(StoredRows(y.reshape(len(y), -1), rows)).describe(names)
+    return replace(data, spec=spec)
+
+
+def as_data(x: Any, y: np.ndarray | None, task: Task, splitting: Splitting) -> Data:
+    """Of an array or a sparse matrix that has been checked already."""
+    return _fitted(x, y, task, splitting)[0]
+
+
+def _fitted(
+    x: Any,
+    targets: np.ndarray | None,
+    task: Task,
+    splitting: Splitting,
+    last: int = 0,
+    known: np.ndarray | None = None,
+    stored: Spec | None = None,
+) -> tuple[Data, Ranges]:
+    rows, y, fields = split_with_targets(x, targets, task, splitting, stored, last, known)
+    ranges = Ranges.of(StoredRows(x, rows[0]))
+    shaped = x.ndim == 3 or (x.ndim == 4 and {x.shape[1], x.shape[3]} & {1, 3})
+    white = ranges.white if shaped else None
+    is_image = white and (white <= 255 or x.dtype == np.uint16)
+    if not isinstance(stored, TableSpec) if stored else is_image:
         x = x[:, None] if x.ndim == 3 else x if x.shape[1] in (1, 3) else np.moveaxis(x, 3, 1)
-        spec = Spec(x.shape[1:], "binary", white, **fields)
+        spec = Spec(x.shape[1:], "binary", white or 1, faint=ranges.faint, **fields)
     else:
-        x, sample = x.reshape(x.shape[0], -1), sample.reshape(len(sample), -1)
+        x = x.reshape(x.shape[0], -1) if x.ndim > 2 else x
         names, origins = [str(n) for n in range(x.shape[1])], [0.0] * x.shape[1]
-        fitted = fitted_to(sample, categorical=False)
-        width = len(names) + len(fitted.get("gappy", []))
-        spec = TableSpec((width,), **fitted, **fields, columns=names, origins=origins)
+        scaling = ranges.scaling(categorical=False)
+        width = len(names) + len(scaling.get("gappy", []))
+        spec = TableSpec((width,), **scaling, **fields, columns=names, origins=origins)
     copied = isinstance(x, np.ndarray) and x.nbytes <= MOST_COPIED
     xs: list[Any] = [as_tensor(x[r]) if copied else StoredRows(x, r) for r in rows]
     train, val, test = (
         Split(part, None if y is None else y[torch.from_numpy(r)])
         for part, r in zip(xs, rows, strict=True)
     )
-    return Data(spec, train, val, test)
+    return Data(spec, train, val, test), ranges
 
 
-def _white(sample: np.ndarray) -> int | None:
-    """The value that means 1, if these are grey or colour images."""
-    grey = sample.ndim == 3
-    coloured = sample.ndim == 4 and {sample.shape[1], sample.shape[3]} & {1, 3}
-    if not (grey or coloured) or not (sample.min() >= 0 and (high := sample.max()) <= 255):
-        return None
-    return 1 if high <= 1 else None if (sample % 1).any() else int(high) if high <= 16 else 255
+def _digest(x: Any, y: np.ndarray | None) -> str:
+    digest = hashlib.sha256(b"" if y is None else y.tobytes())
+    rows = max(1, VALUES_AT_ONCE // math.prod(x.shape[1:]))
+    for start in range(0, x.shape[0], rows):
+        block = x[start : start + rows]
+        block = np.ascontiguousarray(block if isinstance(block, np.ndarray) else block.toarray())
+        digest.update(block.data)
+        if block.dtype.kind == "f" and np.isinf(block).any():
+            row = start + np.argwhere(np.isinf(block))[0, 0]
+            raise DlzooError(
+                f"Row {row} of the data has an infinite value. Make it NaN, or drop it."
+            )
+    return digest.hexdigest()
+
+
+def _with_gaps(x: Any, missing: Sequence[str]) -> np.ndarray:
+    marks = [likeness(mark) for mark in missing]
+    if not isinstance(x, np.ndarray) or not all(isinstance(mark, float) for mark in marks):
+        raise DlzooError("For arrays, dataset.missing takes numbers, and the array must be dense.")
+    return np.where(np.isin(x, np.array(marks, np.result_type(x, "f4"))), np.nan, x)
 
 
 def _examples_and_targets(
@@ -90,7 +151,7 @@ def _examples_and_targets(
 ) -> tuple[np.ndarray, np.ndarray | None, int]:
     """And how many are test examples, where the file has both x_train and x_test."""
     named = {name.lower(): array for name, array in stored.items()}
-    test_count = len(named["x_test"]) if {"x_train", "x_test"} <= set(named) else 0
+    test_count = named["x_test"].shape[0] if {"x_train", "x_test"} <= set(named) else 0
     for name in "xy":
         if parts := [named[key] for key in (f"{name}_{s}" for s in SPLITS) if key in named]:
             if len({part.shape[1:] for part in parts}) > 1:
@@ -114,21 +175,19 @@ def _examples_and_targets(
         raise DlzooError(
             f"{path} holds {', '.join(stored)}. Name the examples x, and any labels y."
         )
-    if x.ndim < 2 or len(x) < 10 or not x.size or x.dtype.kind not in "buif":
-        raise DlzooError(
-            f"{path} should hold ten or more examples of numbers, one to a row, but it has "
-            f"{x.dtype} in the shape {x.shape}."
-        )
-    return x, None if y is None else _checked(y, len(x)), test_count
+    return x, y, test_count
 
 
 def _checked(y: np.ndarray, count: int) -> np.ndarray:
+    y = y.reshape(count) if y.size == count else y
     if y.shape[:1] != (count,):
         raise DlzooError(f"There are {count:,} examples, but the targets have shape {y.shape}.")
-    if y.dtype.kind == "f" and not np.isfinite(y).all():
-        row = np.argwhere(~np.isfinite(y))[0, 0]
-        raise DlzooError(f"Row {row} has a missing or infinite target. Drop it.")
-    y = y.astype(str) if y.dtype.kind == "S" else y
+    if y.dtype.kind == "f" and np.isinf(y).any():
+        raise DlzooError(f"Row {np.argwhere(np.isinf(y))[0, 0]} has an infinite target. Drop it.")
+    y = np.array(y.tolist()) if y.dtype == object else y
+    if y.dtype == object:
+        raise DlzooError("The targets should be numbers or text. Drop the rows that have neither.")
+    y = np.char.decode(y) if y.dtype.kind == "S" else y
     if y.ndim == 2 and y.shape[1] > 1 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
         return y.argmax(axis=1)  # one-hot labels
-    return y.reshape(count) if y.size == count else y
+    return y

@@ -3,61 +3,30 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from os import PathLike
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from dlzoo.data.specs.spec import Block, Spec
+from dlzoo.data.specs.novelty import few
+from dlzoo.data.specs.pictures import PictureSpec
+from dlzoo.data.specs.pixels import white_level
 from dlzoo.data.splits import Data, Split
-from dlzoo.data.user.targets import split_with_targets
+from dlzoo.data.user.splitting import Splitting
+from dlzoo.data.user.targets import have_labels, split_with_targets
 from dlzoo.errors import DlzooError
 
 LARGEST_KEPT, USUAL_SIDE = 64, 32  # pixels
-FILES_JUDGED, FILES_AT_ONCE = 200, 1000
+FEWEST = 10
 SPLITS = {
     "train": r"(.*[ _-])?train(ing)?([ _-].*)?",
     "val": r"(.*[ _-])?val(id|idation)?([ _-].*)?",
     "test": r"(.*[ _-])?test(ing)?([ _-].*)?",
 }
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class PictureSpec(Spec):
-    """Images that may also come as files, folders or PIL images, of any size and mode."""
-
-    def blocks(self, path: Path, encoding: str = "utf-8") -> Iterator[Block]:
-        from dlzoo.data.readers.pictures import SUFFIXES, picture_files
-
-        if path.is_file() and path.suffix.lower() not in SUFFIXES:
-            yield from super().blocks(path, encoding)
-            return
-        files, folder = ([path], path.parent) if path.is_file() else (picture_files(path), path)
-        for start in range(0, len(files), FILES_AT_ONCE):
-            some = files[start : start + FILES_AT_ONCE]
-            yield {"file": [file.relative_to(folder).as_posix() for file in some]}, some
-
-    def store(self, raw: Any) -> Tensor:
-        from PIL import Image
-
-        from dlzoo.data.readers.pictures import pixels_of, read_pictures
-
-        if isinstance(raw, str | PathLike):
-            return torch.cat([self.store(block) for _, block in self.blocks(Path(raw))])
-        listed: list[Any] = (
-            [raw] if isinstance(raw, Image.Image) else raw if isinstance(raw, list) else []
-        )
-        if listed and isinstance(listed[0], str | PathLike):
-            raw = read_pictures([Path(file) for file in listed], self.shape)
-        elif listed and isinstance(listed[0], Image.Image):
-            raw = np.stack([pixels_of(image, self.shape) for image in listed])
-        return super().store(raw)
 
 
 def images(
@@ -67,41 +36,61 @@ def images(
     val_size: float,
     test_size: float,
     seed: int,
+    copies: str = "apart",
+    stored: PictureSpec | None = None,
 ) -> Data:
     """Each folder within `path` is a class; or `path` has a train and a test folder of those."""
-    from dlzoo.data.readers.pictures import picture_files, read_pictures
+    from dlzoo.data.readers.pictures import picture_files
 
     root = Path(path)
     files = picture_files(root)
     files, parts, test_count = _by_split(root, files)
-    if len(files) < 10:
-        raise DlzooError(f"{root} has {len(files)} images, and needs 10 or more.")
+    if len(files) < FEWEST:
+        raise DlzooError(f"{root} has {len(files)} images, and needs {FEWEST} or more.")
     spellings = {part[0].casefold(): part[0] for part in reversed(parts) if len(part) > 1}
     classes = sorted(spellings.values())
     loose = [file for file, part in zip(files, parts, strict=True) if len(part) == 1]
     if len(classes) > 1 and loose:
         raise DlzooError(f"{loose[0]} is in no class's folder. Move it into one, or away.")
     labels = np.array([spellings[p[0].casefold()] for p in parts]) if len(classes) > 1 else None
-    rows, y, fields = split_with_targets(
-        len(files), labels, "classification", val_size, test_size, seed, test_count
-    )
-    shape = _shape([files[n] for n in rows[0][:FILES_JUDGED]], side, colour)
-    x = torch.from_numpy(read_pictures(files, shape))
+    splitting = Splitting(val_size, test_size, seed, copies)
+    return from_pictures(files, labels, splitting, side, colour, test_count, stored)
+
+
+def from_pictures(
+    pictures: Sequence[Any],
+    labels: np.ndarray | None,
+    splitting: Splitting,
+    side: int | Literal["auto"] = "auto",
+    colour: bool | Literal["auto"] = "auto",
+    last: int = 0,
+    stored: Any = None,
+) -> Data:
+    """Of files or PIL images. With `last`, so many last ones are the test split."""
+    from dlzoo.data.readers.pictures import read_pictures
+
+    if stored:
+        shape, deep_white = stored.shape, stored.deep_white
+    else:
+        shape, deep_white = _shape_and_depth(pictures, side, colour)
+    x = read_pictures(pictures, shape, deep_white)
     if x.max() <= 16:
-        raise DlzooError(
-            f"The images in {root} are nearly black. Stretch them to their full range."
-        )
-    digest = hashlib.sha256(x.numpy().data)
+        raise DlzooError("The images are nearly black. Stretch them to their full range.")
+    if labels is not None and labels.shape != (len(x),):
+        raise DlzooError(f"There are {len(x):,} images, but the labels have shape {labels.shape}.")
+    known = None if labels is None else have_labels(labels, "classification")
+    rows, y, fields = split_with_targets(x, labels, "classification", splitting, None, last, known)
+    digest = hashlib.sha256(x.data)
     digest.update(repr(labels is not None and labels.tolist()).encode())
-    labelled = (
-        f"in {len(classes)} classes ({', '.join(classes[:20])})"
-        if y is not None
-        else "without labels"
-    )
-    log.info(f"Read {len(files):,} images {labelled}, as {'x'.join(map(str, shape))}")
-    train, val, test_split = (Split(x, y)[torch.from_numpy(part)] for part in rows)
-    spec = PictureSpec(shape, "binary", 255, digest=digest.hexdigest(), **fields)
-    return Data(spec, train, val, test_split)
+    faint = bool((x.max(axis=(1, 2, 3)) == 1).any())
+    spec = PictureSpec(shape, "binary", 255, faint=faint, deep_white=deep_white, **fields)
+    classes = spec.classes
+    labelled = f"in {len(classes)} classes ({few(classes, 20)})" if classes else "without labels"
+    log.info(f"Read {len(x):,} images {labelled}, as {'x'.join(map(str, shape))}")
+    if deep_white:
+        log.info(f"In those of more than 8 bits, white is {deep_white}")
+    train, val, test = (Split(torch.from_numpy(x), y)[torch.from_numpy(part)] for part in rows)
+    return Data(replace(spec, digest=digest.hexdigest()), train, val, test)
 
 
 def _by_split(root: Path, files: list[Path]) -> tuple[list[Path], list[tuple[str, ...]], int]:
@@ -134,18 +123,26 @@ def _by_split(root: Path, files: list[Path]) -> tuple[list[Path], list[tuple[str
     return files, parts, test_count
 
 
-def _shape(files: list[Path], side: int | str, colour: bool | str) -> tuple[int, int, int]:
-    from dlzoo.data.readers.pictures import opened, read_pictures
+def _shape_and_depth(
+    pictures: Sequence[Any], side: int | str, colour: bool | str
+) -> tuple[tuple[int, int, int], int | None]:
+    from dlzoo.data.readers.pictures import is_deep, opened, read_pictures
 
-    sizes = set()
-    for file in files:
-        with opened(file) as image:
+    sizes, highs, may_have_colour = set(), [], []
+    for picture in pictures:
+        with opened(picture) as image:
             sizes.add(image.size)
+            if is_deep(image):
+                highs.append(np.nanmax(np.asarray(image)))
+            elif image.mode not in ("1", "L", "LA"):
+                may_have_colour.append(picture)
     if colour == "auto":
-        colour = bool(np.ptp(read_pictures(files, (3, 8, 8)), axis=1).max() > 8)
+        colour = any(
+            np.ptp(read_pictures([p], (3, 8, 8)), axis=1).max() > 8 for p in may_have_colour
+        )
     if isinstance(side, int):
         sizes = {(side, side)}
     elif len(sizes) > 1 or max(map(max, sizes)) > LARGEST_KEPT:
         sizes = {(USUAL_SIDE, USUAL_SIDE)}
     [(width, height)] = sizes
-    return 3 if colour else 1, height, width
+    return (3 if colour else 1, height, width), white_level(max(highs)) if highs else None

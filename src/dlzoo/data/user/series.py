@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -9,8 +10,11 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import torch
 
+from dlzoo.data.readers.reading import Reading
 from dlzoo.data.specs.forecasting import SeriesSpec
 from dlzoo.data.splits import Data, Split, training_count
+from dlzoo.data.stored_rows import StoredRows
+from dlzoo.data.user.ranges import Ranges
 from dlzoo.errors import DlzooError
 
 if TYPE_CHECKING:
@@ -35,22 +39,32 @@ def series(
     horizon: int,
     val_size: float,
     test_size: float,
+    sheet: str | None = None,
+    missing: Sequence[str] = (),
+    stored: SeriesSpec | None = None,
 ) -> Data:
     """The last rows are the test split, and those before them validate.
 
     A window belongs to the split of the rows that it forecasts, and may reach back beyond it.
     """
-    from dlzoo.data.readers.table_files import Reading, read_table  # pandas is slow to import
+    from dlzoo.data.readers.roles import with_notation  # pandas is slow to import
+    from dlzoo.data.readers.table_files import read_table
     from dlzoo.data.readers.timeline import find_date, timeline
 
-    table = read_table(Path(path), Reading(encoding, header, [target] if target else []))
-    named = [table.column_named(name) for name in ([target] if target else []) + inputs]
-    date = find_date(table, named) if date == "auto" else date
-    columns = list(
-        dict.fromkeys(named if target else [_only_target(table, [date or "", *named]), *named])
-    )
-    decimal = decimal or table.notation(columns)
-    frame, date_format = timeline(table, columns, date, date_format, decimal)
+    how = Reading(encoding, decimal=decimal, missing=[*map(str, missing)])
+    how = stored.reading(encoding=encoding) if stored else how
+    names = [target] if target else []
+    how = replace(how, header=header, names=names, spelt=None, sheet=sheet, every_row=False)
+    table = read_table(Path(path), how)
+    if stored:
+        columns, date, date_format = stored.columns, stored.date, stored.date_format
+    else:
+        named = [table.column_named(name) for name in names + inputs]
+        date = find_date(table, named) if date == "auto" else date
+        first = [] if target else [_only_target(table, [date or "", *named])]
+        columns = list(dict.fromkeys(first + named))
+        table = with_notation(table, columns)
+    frame, date_format = timeline(table, columns, date, date_format)
     if empty := [name for name in columns if not frame[name].count()]:
         raise DlzooError(f"Column {empty[0]} of {path} has no values. Choose another.")
     frame = frame.loc[frame.ffill().dropna().index[0] :]  # from where every column has begun
@@ -74,8 +88,10 @@ def series(
         columns=columns,
         date=date,
         date_format=date_format,
-        decimal=decimal,
-    )
+    ).read_as(table.how)
+    if not stored:
+        Ranges.of(StoredRows(frame.to_numpy(), np.arange(len(frame)))).describe(columns)
+        spec.describe_notation()
     # Views: example i is rows i to i + window, and the horizon after them.
     examples = spec.standardised(values).unfold(0, window + horizon, 1).transpose(1, 2)
     scorable = known[window:].unfold(0, horizon, 1).all(dim=1)  # a filled value is no target
@@ -96,8 +112,10 @@ def series(
 
 
 def _only_target(table: "Table", taken: list[str]) -> str:
+    from dlzoo.data.readers.roles import is_numeric
+
     used = {part.casefold() for name in taken for part in (name, *name.split("+"))}
-    numeric = [c for c in table.names if c.casefold() not in used and table.is_numeric(c)]
+    numeric = [c for c in table.names if c.casefold() not in used and is_numeric(table, c)]
     if len(numeric) != 1:
         raise DlzooError(
             f"Name the column to forecast with dataset.target=COLUMN. "

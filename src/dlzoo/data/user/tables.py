@@ -2,28 +2,42 @@
 
 import hashlib
 import logging
-from collections import defaultdict
-from dataclasses import replace
-from itertools import count
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import torch
 
-from dlzoo.data.specs.columns import OTHER, TableSpec, category_text, fitted_to
-from dlzoo.data.splits import Data, Split, evenly
-from dlzoo.data.user.targets import Task, split_with_targets
+from dlzoo.data.readers.reading import Reading
+from dlzoo.data.specs.columns import TableSpec
+from dlzoo.data.specs.novelty import MOST_CATEGORIES, few, matched, usual_spellings
+from dlzoo.data.splits import Data, Split
+from dlzoo.data.stored_rows import StoredRows
+from dlzoo.data.user.ranges import Ranges
+from dlzoo.data.user.splitting import Splitting
+from dlzoo.data.user.targets import Task, in_one_case, split_with_targets
 from dlzoo.errors import DlzooError
 
 if TYPE_CHECKING:
-    from dlzoo.data.readers.roles import Roles
-    from dlzoo.data.readers.table_files import Reading
+    from dlzoo.data.readers.table import Table
 
-MOST_CATEGORIES = 100
 FEWEST_ROWS = 10
-TOTALS = ("total", "totals", "grand total", "sum")
+Spellings = dict[str, list[str]]
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the settings of the same names say of the columns."""
+
+    target: str | None = None
+    task: Task = "auto"
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    categorical: Sequence[str] = ()
 
 
 def table(
@@ -39,112 +53,174 @@ def table(
     val_size: float,
     test_size: float,
     seed: int,
+    sheet: str | None = None,
+    missing: Sequence[str] = (),
+    copies: str = "apart",
+    stored: TableSpec | None = None,
 ) -> Data:
-    from dlzoo.data.readers.roles import assign_roles  # pandas is slow to import
-    from dlzoo.data.readers.table_files import Reading
+    from dlzoo.data.readers.table_files import read_table  # pandas is slow to import
 
-    how = Reading(encoding, header, [target] if target else [])
-    roles = assign_roles(Path(path), how, target, task, decimal, ignore, keep, categorical)
-    x, origins, seen, targets = _read(Path(path), how, roles)
+    named = [target] if target else []
+    how = Reading(encoding, decimal=decimal, missing=[*map(str, missing)])
+    how = stored.reading(encoding=encoding) if stored else how
+    spelt = [*named, *categorical, *(stored.categories if stored else ())]
+    how = replace(how, header=header, names=named, spelt=spelt, sheet=sheet, every_row=False)
+    wishes = Wishes(target, task, ignore, keep, categorical)
+    splitting = Splitting(val_size, test_size, seed, copies)
+    return from_table(read_table(Path(path), how), wishes, splitting, stored)
+
+
+def from_table(
+    cells: "Table", wishes: Wishes, splitting: Splitting, stored: TableSpec | None = None
+) -> Data:
+    """A run's `stored` spec is applied as it is. Without one, all is decided here."""
+    from dlzoo.data.readers.roles import with_notation
+
+    if cells.separator is None and cells.how.as_shown:  # a text file's reader has done so
+        cells = cells.without_empty_rows()
+    target = wishes.target and cells.column_named(wishes.target)
+    forced = {cells.column_named(name) for name in wishes.categorical}
+    if stored:
+        kinds = {c: "categories" if c in stored.categories else "numbers" for c in stored.columns}
+    else:
+        kinds = _kinds(cells, wishes, target, forced)
+    inputs = [name for name, kind in kinds.items() if kind in ("numbers", "categories")]
+    numbers = [name for name in inputs if kinds[name] == "numbers"]
+    numeric_target = bool(target) and _has_numbers(cells, str(target), wishes.task, stored)
+    if not stored:
+        cells = with_notation(cells, [*numbers, str(target)] if numeric_target else numbers)
+
+    x, origins, seen = _values(cells, inputs, numbers, stored)
+    targets = None
+    if target:
+        targets, known = _targets(cells, target, numeric_target)
+        x, targets = x[known], targets[known]
+        targets = targets if target in forced else in_one_case(targets, stored)
     if len(x) < FEWEST_ROWS:
-        raise DlzooError(f"{path} has {len(x)} usable rows, and needs {FEWEST_ROWS} or more.")
+        raise DlzooError(
+            f"{cells.source} has {len(x)} usable rows, and needs {FEWEST_ROWS} or more."
+        )
+    rows, y, fields = split_with_targets(x, targets, wishes.task, splitting, stored)
     digest = hashlib.sha256(x.data)
-    rows, y, fields = split_with_targets(len(x), targets, task, val_size, test_size, seed)
-    digest.update(
-        repr((fields, seen, origins)).encode() + (b"" if y is None else y.numpy().tobytes())
-    )
+    digest.update(repr((fields, seen, origins)).encode())
+    digest.update(b"" if y is None else y.numpy().tobytes())
 
-    categories = {
-        name: _keep_commonest(x[:, roles.inputs.index(name)], spellings, rows[0])
-        for name, spellings in seen.items()
-    }
-    numeric = [roles.inputs.index(name) for name in roles.numbers]
-    fitted = fitted_to(x[evenly(rows[0], len(numeric))][:, numeric], bool(categories))
-    width = len(numeric) + len(fitted.get("gappy", [])) + sum(map(len, categories.values()))
-    spec = TableSpec((width,), **fitted, **fields, columns=roles.inputs, categories=categories)
-    spec = replace(spec, origins=origins, named=True, carried=roles.carried, decimal=roles.decimal)
-    _describe(roles, spec)
+    categories, places = {}, {name: place for place, name in enumerate(inputs)}
+    for name, spellings in seen.items():
+        codes = x[:, places[name]].astype(int)
+        categories[name] = (
+            stored.categories[name]
+            if stored
+            else _commonest(codes[rows[0]], spellings, keep_case=name in forced)
+        )
+        x[:, places[name]] = np.array(matched(spellings, categories[name]))[codes]
+    spec = stored
+    if spec is None:
+        ranges = Ranges.of(StoredRows(x, rows[0]), [places[name] for name in numbers])
+        scaling = ranges.scaling(bool(categories))
+        width = len(numbers) + len(scaling.get("gappy", [])) + sum(map(len, categories.values()))
+        carried = [name for name, kind in kinds.items() if "carried" in kind]
+        spec = TableSpec((width,), **scaling, **fields, columns=inputs, categories=categories)
+        spec = replace(spec, origins=origins, named=True, carried=carried).read_as(cells.how)
+        ranges.describe(numbers, np.array(origins))
+        _describe(kinds, spec, target, targets)
     splits = [Split(torch.from_numpy(x[r]), None if y is None else y[r]) for r in rows]
     return Data(replace(spec, digest=digest.hexdigest()), splits[0], splits[1], splits[2])
 
 
-def _read(
-    path: Path, how: "Reading", roles: "Roles"
-) -> tuple[np.ndarray, list[float], dict[str, list[str]], np.ndarray | None]:
-    """The stored values, the numbers' origins, the categories as first seen, and any targets."""
-    from dlzoo.data.readers.table_files import read_blocks
+def _kinds(cells: "Table", wishes: Wishes, target: str | None, forced: set[str]) -> dict[str, str]:
+    """For each column but the target: "numbers", "categories", or why it is no input."""
+    from dlzoo.data.readers.roles import kinds_of
 
-    numbering: dict[str, dict[str, int]] = {
-        name: defaultdict(count().__next__) for name in roles.inputs if name not in roles.numbers
-    }
-    numeric = [roles.inputs.index(name) for name in roles.numbers]
-    blocks, targets, origins = [], [], None
-    for block in read_blocks(path, how, numeric=[] if roles.decimal == "comma" else roles.numbers):
-        if len(block) and str(block.cells.iloc[-1, 0]).lower().strip(": ") in TOTALS:
-            place = block.place(block.cells.index[-1])
-            raise DlzooError(f"{place} holds totals, which are no example. Remove it.")
-        numbers = block.numbers(roles.numbers, roles.decimal)
-        if origins is None:  # only for numbers that are huge beside their differences
-            low, high = (f.reduce(numbers, initial=np.nan) for f in (np.fmin, np.fmax))
-            origins = np.where(abs(low) > 1000 * np.maximum(high - low, 1), low, 0)
-        values = np.empty((len(block), len(roles.inputs)), np.float32)
-        values[:, numeric] = (numbers - origins).clip(-1e30, 1e30)
-        for name, number_of in numbering.items():
-            codes, distinct = category_text(block, name).factorize()
-            values[:, roles.inputs.index(name)] = np.array([number_of[c] for c in distinct])[codes]
-        if roles.target is not None:
-            given, known = roles.targets(block)
-            if not known.all():
-                marks = " or ".join(
-                    repr(mark) for mark in block.text(roles.target)[~known].unique()
-                )
-                log.info(f"Leaving out {(~known).sum():,} rows whose {roles.target} is {marks}")
-            values = values[known]
-            targets.append(given[known])
-        blocks.append(values)
-    assert origins is not None
-    seen = {name: list(number_of) for name, number_of in numbering.items()}
-    return (
-        np.concatenate(blocks),
-        origins.tolist(),
-        seen,
-        np.concatenate(targets) if targets else None,
+    given = dict.fromkeys(forced, "categories")
+    given |= dict.fromkeys(map(cells.column_named, wishes.ignore), "ignored")
+    given |= dict.fromkeys(map(cells.column_named, wishes.keep), "carried through")
+    names = [name for name in cells.names if name != target]
+    # Totals would spoil the judgement, unless they are a category that earlier rows have too.
+    cells.refuse_totals({name: cells[:-1].distinct(name)[1] for name in cells.names[:1]})
+    kinds = given | kinds_of(cells, [name for name in names if name not in given])
+    if not {"numbers", "categories"} & {kinds[name] for name in names}:
+        reasons = "; ".join(f"{name}: {why}" for name, why in kinds.items())
+        raise DlzooError(f"{cells.source} has no column to learn from. {reasons}".strip())
+    return {name: kinds[name] for name in names}
+
+
+def _values(
+    cells: "Table", inputs: list[str], numbers: list[str], stored: TableSpec | None
+) -> tuple[np.ndarray, list[float], Spellings]:
+    """The stored values, the numbers' origins, and the categories as first seen."""
+    from dlzoo.data.readers.roles import few_at_a_time
+
+    x, places = (
+        np.empty((len(cells), len(inputs)), np.float32),
+        {c: n for n, c in enumerate(inputs)},
     )
+    origins = dict(zip(numbers, stored.origins, strict=True)) if stored else {}
+    for some in few_at_a_time(cells, numbers):
+        values = cells.numbers(some)
+        if not stored:  # only for numbers that are huge beside their differences
+            low, high = (f.reduce(values, initial=np.nan) for f in (np.fmin, np.fmax))
+            huge = abs(low) > 1000 * np.maximum(high - low, 1)
+            origins.update(zip(some, np.where(huge, low, 0).tolist(), strict=True))
+        x[:, [places[c] for c in some]] = (values - [origins[c] for c in some]).clip(-1e30, 1e30)
+    seen: Spellings = {}
+    for name in inputs:
+        if name not in origins:
+            x[:, places[name]], seen[name] = cells.categories(name)
+    return x, list(origins.values()), seen
 
 
-def _keep_commonest(codes: np.ndarray, spellings: list[str], training: np.ndarray) -> list[str]:
-    """Renumber in place, by the order of the training split's commonest categories' names."""
-    counts = np.bincount(codes[training].astype(int), minlength=len(spellings))
-    commonest = sorted(np.flatnonzero(counts), key=lambda n: (-counts[n], spellings[n]))
-    kept = sorted(commonest[:MOST_CATEGORIES], key=spellings.__getitem__)
-    renumbered = np.full(len(spellings), OTHER)
-    renumbered[kept] = np.arange(len(kept))
-    codes[:] = renumbered[codes.astype(int)]
-    return [spellings[n] for n in kept]
+def _has_numbers(cells: "Table", target: str, task: Task, stored: TableSpec | None) -> bool:
+    from dlzoo.data.readers.roles import holds_numbers
+
+    if stored:
+        return not (stored.classes and isinstance(stored.classes[0], str))
+    return holds_numbers(cells, target, task)
 
 
-def _describe(roles: "Roles", spec: TableSpec) -> None:
-    """How each column was read. Those read alike share a line."""
-    readings = dict(roles.unused)
-    for number, name in enumerate(roles.numbers):
-        readings[name] = "numbers, some missing" if number in spec.gappy else "numbers"
-    for name, known in spec.categories.items():
-        readings[name] = f"{len(known)} categories ({_few([c or 'missing' for c in known], 5)})"
-    if roles.target is not None and spec.classes:
-        readings[roles.target] = (
-            f"the target, {len(spec.classes)} classes ({_few(spec.classes, 10)})"
-        )
-    elif roles.target is not None:
-        readings[roles.target] = "the target, a value to predict"
-    if all(name.startswith("column_") for name in readings):
+def _targets(cells: "Table", target: str, numeric: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The targets, and which of them are there."""
+    if numeric:
+        targets = cells.numbers([target])[:, 0]
+        known = ~np.isnan(targets)
+    else:
+        targets, (codes, labels) = cells.text(target).to_numpy(object), cells.categories(target)
+        known = np.array(labels, object)[codes] != ""
+        if all(
+            len(label) == 2 and label.isalpha() and label.isupper() for label in labels if label
+        ):
+            known |= targets == "NA"  # North America, or Namibia
+    if not known.all():
+        marks = " or ".join(map(repr, cells[~known].distinct(target)[1]))
+        log.info(f"Leaving out {(~known).sum():,} rows whose {target} is {marks}")
+    return targets, known
+
+
+def _commonest(codes: np.ndarray, spellings: list[str], keep_case: bool) -> list[str]:
+    """The training split's commonest categories, in order of name."""
+    counts = +Counter(dict(zip(spellings, np.bincount(codes).tolist(), strict=False)))
+    if not keep_case:
+        for text, usual in usual_spellings(counts).items():
+            if text != usual:
+                counts[usual] += counts.pop(text)
+    return sorted(sorted(counts, key=lambda text: (-counts[text], text))[:MOST_CATEGORIES])
+
+
+def _describe(kinds: dict[str, str], spec: TableSpec, target: str | None, targets: Any) -> None:
+    """How the columns other than numbers were read. Those read alike share a line."""
+    alike: Spellings = {}
+    for name, kind in kinds.items():
+        if known := spec.categories.get(name):
+            kind = f"{len(known)} categories ({few(known)})"
+        alike.setdefault(kind, []).append(name)
+    alike.pop("numbers", None)
+    for kind, names in list(alike.items())[:100]:
+        log.info(f"  {few(names, 40)}: {kind}")
+    if target and spec.classes:
+        log.info(f"  {target}: the target, {len(spec.classes)} classes ({few(spec.classes, 10)})")
+    elif target:
+        values = StoredRows(targets[:, None], np.arange(len(targets)))
+        Ranges.of(values).describe([target], unit="the target, a value to predict")
+    spec.describe_notation()
+    if all(name.startswith("column_") for name in kinds):
         log.info("  The file has no header. If it does, give its line as dataset.header=1.")
-    for reading in dict.fromkeys(readings.values()):
-        log.info(
-            f"  {_few([name for name in readings if readings[name] == reading], 40)}: {reading}"
-        )
-
-
-def _few(names: list, most: int) -> str:
-    return ", ".join(map(str, names[:most])) + f" and {len(names) - most:,} more" * (
-        len(names) > most
-    )

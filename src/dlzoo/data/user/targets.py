@@ -1,15 +1,20 @@
 """The labels or values that a user's examples come with, and the split that they guide."""
 
+import logging
+from collections import Counter
 from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.splits import training_count
+from dlzoo.data.specs.novelty import few, usual_spellings
+from dlzoo.data.specs.spec import Spec
+from dlzoo.data.stored_rows import StoredRows
+from dlzoo.data.user.splitting import Splitting
 from dlzoo.errors import DlzooError
-from dlzoo.runtime.random import derive_seed
 
+log = logging.getLogger(__name__)
 Task = Literal["auto", "classification", "regression"]
 MOST_GUESSED_CLASSES, MOST_CLASSES = 20, 5000
 
@@ -23,62 +28,80 @@ def is_classification(targets: np.ndarray, task: Task) -> bool:
     return len(np.unique(targets)) <= max(2, min(MOST_GUESSED_CLASSES, len(targets) / 10))
 
 
-def split_rows(
-    count: int, labels: np.ndarray | None, val_size: float, test_size: float, seed: int, last: int
-) -> list[np.ndarray]:
-    """The rows of the training, validation and test splits. Each has its share of every class.
-
-    Args:
-        last: if not 0, this many rows at the end are the test split, as the data came divided.
-    """
-    if last:
-        known = None if labels is None else labels[:-last]
-        train, val, _ = split_rows(count - last, known, val_size, 0, seed, last=0)
-        return [train, val, np.arange(count - last, count)]
-    rng = np.random.default_rng(derive_seed("split", seed))
-    order = rng.permutation(count)
-    if labels is not None:
-        order = order[np.argsort(labels[order], kind="stable")]
-        sizes = np.bincount(labels)
-        rank = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        # A class's first example is at 0, so even the rarest is trained on.
-        spread = (rank + rng.random(count) * (rank > 0)) / np.repeat(sizes, sizes)
-        order = order[np.argsort(spread, kind="stable")]
-    test_start = training_count(count, test_size, "test_size")
-    parts = np.split(order, [training_count(test_start, val_size), test_start])
-    return [rng.permutation(part) for part in parts]
+def in_one_case(labels: np.ndarray, stored: Spec | None) -> np.ndarray:
+    """With Yes and yes as one label, spelt the commoner way, unless a stored run has both."""
+    if labels.dtype.kind not in "OU":
+        return labels
+    counts = Counter(labels.tolist())
+    usual = usual_spellings(counts) | {c: c for c in (stored and stored.classes) or ()}
+    if merged := [f"{label} as {usual[label]}" for label in counts if usual[label] != label]:
+        log.info(f"Reading the labels {few(merged)}")
+    return np.array([usual[label] for label in labels.tolist()], object)
 
 
 def split_with_targets(
-    count: int,
+    x: Any,
     targets: np.ndarray | None,
     task: Task,
-    val_size: float,
-    test_size: float,
-    seed: int,
+    splitting: Splitting,
+    stored: Spec | None = None,
     last: int = 0,
+    known: np.ndarray | None = None,
 ) -> tuple[list[np.ndarray], Tensor | None, dict[str, Any]]:
-    """The splits' rows, the targets as a network learns them, and their fields of the spec."""
+    """The splits' rows, the targets as a network learns them, and their fields of the spec.
+
+    Args:
+        last: as for `Splitting.rows`.
+        known: which rows have a target, if not all. The others are in no split.
+    """
+    used = np.arange(x.shape[0]) if known is None else np.flatnonzero(known)
+    examples, last = StoredRows(x, used), int((used >= x.shape[0] - last).sum())
     if targets is None:
-        return split_rows(count, None, val_size, test_size, seed, last), None, {}
-    labelled = is_classification(targets, task)
+        return splitting.rows(examples, None, last), None, {}
+    targets = targets[used]
+    labelled = bool(stored.classes) if stored else is_classification(targets, task)
     if targets.ndim > 1 if labelled else targets.dtype.kind not in "biuf":
         raise DlzooError(
             "Classification takes one label for each example, and regression takes numbers, but "
             f"the targets are {targets.dtype} of shape {targets.shape}. Change dataset.task."
         )
+    fields: dict[str, Any]
     if labelled:
         whole = targets.dtype.kind == "f" and not (targets % 1).any()
-        classes, labels = np.unique(targets.astype(int) if whole else targets, return_inverse=True)
-        _check_classes(classes, count)
-        rows = split_rows(count, labels, val_size, test_size, seed, last)
-        return rows, torch.from_numpy(labels).long(), {"classes": classes.tolist()}
-    rows = split_rows(count, None, val_size, test_size, seed, last)
-    values = targets.astype(float).reshape(count, -1)
-    mean, scale = values[rows[0]].mean(axis=0), values[rows[0]].std(axis=0)
-    scale = np.where(scale > 0, scale, 1)
-    fields = {"values": len(mean), "value_means": mean.tolist(), "value_scales": scale.tolist()}
-    return rows, torch.from_numpy((values - mean) / scale).float(), fields
+        classes, y = np.unique(targets.astype(int) if whole else targets, return_inverse=True)
+        _check_classes(classes, len(used))
+        rows, y, fields = (
+            splitting.rows(examples, y, last),
+            y.astype(np.int64),
+            {"classes": classes.tolist()},
+        )
+    else:
+        rows, values = (
+            splitting.rows(examples, None, last),
+            targets.astype(float).reshape(len(used), -1),
+        )
+        mean, scale = values[rows[0]].mean(axis=0), values[rows[0]].std(axis=0)
+        scale = np.where(scale > 0, scale, 1)
+        fields = {"values": len(mean), "value_means": mean.tolist(), "value_scales": scale.tolist()}
+        y = ((values - mean) / scale).astype(np.float32)
+    every = np.zeros((x.shape[0], *y.shape[1:]), y.dtype)
+    every[used] = y
+    return [used[part] for part in rows], torch.from_numpy(every), fields
+
+
+def have_labels(targets: np.ndarray, task: Task) -> np.ndarray:
+    """Which rows of an array have a target. Among classes -1 is none, unless the other is 1."""
+    known = np.ones(len(targets), bool)
+    if targets.dtype.kind == "f":
+        known = ~np.isnan(targets).reshape(len(targets), -1).any(axis=1)
+    numbered = targets.ndim == 1 and targets.dtype.kind in "if"
+    if numbered and is_classification(targets[known], task) and {*targets[known]} != {-1, 1}:
+        known &= targets != -1
+    if not known.all():
+        log.warning(
+            f"Leaving out {(~known).sum():,} unlabelled examples, whose target is -1 or NaN"
+        )
+    return known
 
 
 def _check_classes(classes: np.ndarray, count: int) -> None:

@@ -1,0 +1,3 @@
+# @package _global_
+# As for images of your own.
+defaults: [images_greedy]

@@ -1,0 +1,69 @@
+"""Matching cells to the categories that training knew, and counting what is new."""
+
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from dlzoo.errors import DlzooError
+
+MOST_CATEGORIES = 100
+OTHER = -1  # the number of a category that training saw rarely, or never
+MANY_ROWS = 10
+DECIMAL = re.compile(r"[-+]?\d{1,15}(\.\d+)?")
+log = logging.getLogger(__name__)
+
+
+def likeness(cell: str) -> str | float:
+    """Equal for spellings that other programs do not keep apart: 01 and 1, Yes and YES."""
+    return float(cell) if DECIMAL.fullmatch(cell) else cell.casefold()
+
+
+def matched(cells: Iterable[str], known: Sequence[str]) -> list[int]:
+    """The number of each cell's category: the one spelt just so, or else one that is like it."""
+    exact = {category: number for number, category in enumerate(known)}
+    loose = {likeness(category): exact[category] for category in reversed(known)}
+    return [exact[c] if c in exact else loose.get(likeness(c), OTHER) for c in cells]
+
+
+def usual_spellings(counts: Counter[str]) -> dict[str, str]:
+    """For each text, the commonest of those that differ from it only in letter case."""
+    usual: dict[str, str] = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        usual.setdefault(text.casefold(), text)
+    return {text: usual[text.casefold()] for text in counts}
+
+
+def few(names: Sequence[object], most: int = 5) -> str:
+    listed = ", ".join(str(name)[:40] or "missing" for name in names[:most])
+    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
+
+
+class Novelty:
+    """What one input has that training had not, over all of its blocks."""
+
+    def __init__(self) -> None:
+        self.new: dict[str, Counter[str]] = defaultdict(Counter)
+        self.recognised: set[str] = set()
+        self.gaps: Counter[str] = Counter()
+
+    def report(self, categories: dict[str, list[str]], refuse: bool) -> None:
+        """With `refuse`, a column of which nothing is known is an error: it has been recoded."""
+        for name, new in self.new.items():
+            given = [cell for cell in new if cell]
+            enough = len(given) > 1 or new.total() - new[""] >= MANY_ROWS
+            all_listed = len(categories[name]) < MOST_CATEGORIES
+            if refuse and enough and all_listed and name not in self.recognised:
+                raise DlzooError(
+                    f"No value of column {name} is known to this run. The input has {few(given)}, "
+                    f"but training had {few(categories[name])}. Spell them as in training."
+                )
+            log.warning(
+                f"Column {name} has a category that training did not learn in {new.total():,} of "
+                f"the rows: {few(list(new))}"
+            )
+        if self.gaps:
+            log.warning(
+                f"{self.gaps.total():,} numbers are missing in columns that training always had "
+                f"({few(list(self.gaps))}). Each takes its column's mean."
+            )

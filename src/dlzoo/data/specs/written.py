@@ -1,0 +1,42 @@
+"""How the columns of a user's table were written in training."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from dlzoo.data.readers.reading import Reading
+from dlzoo.data.specs.novelty import few
+from dlzoo.data.specs.spec import Spec
+
+Written = TypeVar("Written", bound="WrittenSpec")
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class WrittenSpec(Spec):
+    """The fields are those of `Reading`.
+
+    Runs from before `percent` was stored have None for it, and took a workbook's cells as saved.
+    """
+
+    columns: list[str] = field(default_factory=list)
+    decimal: str | None = None
+    missing: list[str] = field(default_factory=list)
+    percent: list[str] | None = None
+    sheet: str | None = None
+
+    def read_as(self: Written, how: Reading) -> Written:
+        """This spec, with what training found."""
+        spec = replace(self, encoding=how.encoding, decimal=how.decimal, sheet=how.usual_sheet)
+        return replace(spec, missing=list(how.missing), percent=sorted(how.percent or ()))
+
+    def reading(self, **how: Any) -> Reading:
+        known = Reading(self.encoding, names=self.columns, decimal=self.decimal, every_row=True)
+        known = replace(known, missing=self.missing, percent=self.percent, usual_sheet=self.sheet)
+        return replace(known, as_shown=self.percent is not None, **how)
+
+    def describe_notation(self) -> None:
+        if self.decimal:
+            log.info(f"  Numbers have a decimal {self.decimal}")
+        if self.percent:
+            log.info(f"  {few(self.percent)}: per cents, so 90% is read as 90")

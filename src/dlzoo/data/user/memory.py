@@ -1,0 +1,95 @@
+"""The user's data from Python: arrays, a DataFrame, or a torch Dataset."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from dlzoo.data.readers.reading import Reading
+from dlzoo.data.splits import Data
+from dlzoo.data.user.arrays import from_arrays
+from dlzoo.data.user.pictures import from_pictures
+from dlzoo.data.user.splitting import Splitting
+from dlzoo.data.user.tables import Wishes, from_table
+from dlzoo.data.user.targets import Task
+from dlzoo.errors import DlzooError
+
+
+def in_memory(
+    data: Any,
+    *,
+    target: str | None = None,
+    task: Task = "auto",
+    ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    decimal: str | None = None,
+    missing: Sequence[str] = (),
+    val_size: float = 0.15,
+    test_size: float = 0.2,
+    seed: int = 0,
+    copies: str = "together",
+    stored: Any = None,
+) -> Data:
+    """What `dataset=table`, `arrays` or `images` would give, had the data been in a file.
+
+    Args:
+        data: x, (x, y), a DataFrame, or a map-style Dataset of (input, label) pairs or of inputs.
+        stored: the spec of a run that was trained on it, to apply in place of deciding again.
+    """
+    import pandas as pd
+    from PIL import Image
+
+    x, y = _examples_and_targets(data)
+    splitting, marks = Splitting(val_size, test_size, seed, copies), [*map(str, missing)]
+    if target and (y is not None or not isinstance(x, pd.DataFrame)):
+        raise DlzooError("dataset.target names a column of one DataFrame. Leave it out for (x, y).")
+    if isinstance(x, pd.DataFrame):
+        from dlzoo.data.readers.table import Table
+
+        if y is not None:
+            if y.size != len(x):
+                raise DlzooError(f"A DataFrame of {len(x):,} rows needs one target for each row.")
+            target = "(target)"  # which no column of the caller's is likely to be named
+            x = x.assign(**{target: y.ravel()})
+        how = stored.reading() if stored else Reading(decimal=decimal, missing=marks)
+        wishes = Wishes(target, task, ignore, keep, categorical)
+        return from_table(Table.of_frame(x, how), wishes, splitting, stored)
+    if ignore or keep or categorical:
+        raise DlzooError("dataset.ignore, keep and categorical name columns. Give a DataFrame.")
+    if isinstance(x, list) and x and isinstance(x[0], Image.Image):
+        return from_pictures(x, y, splitting, stored=stored)
+    return from_arrays(_array(x), y, task, splitting, marks, stored=stored)
+
+
+def _examples_and_targets(data: Any) -> tuple[Any, np.ndarray | None]:
+    if isinstance(data, tuple) and len(data) == 2:
+        return data[0], None if data[1] is None else _array(data[1])
+    if isinstance(data, list) or hasattr(data, "shape"):
+        return data, None
+    if isinstance(data, str | dict) or not (
+        hasattr(data, "__getitem__") and hasattr(data, "__len__")
+    ):
+        raise DlzooError(
+            f"data should be x, (x, y), a DataFrame, or a Dataset with a length, not a "
+            f"{type(data).__name__}."
+        )
+    items = [data[n] for n in range(len(data))]
+    rows = [item if isinstance(item, tuple | list) else (item,) for item in items]
+    if {len(row) for row in rows} not in ({1}, {2}):
+        raise DlzooError("Each item of a Dataset should be an input, or an (input, label) pair.")
+    inputs, *labels = map(list, zip(*rows, strict=True))
+    return inputs, _array(labels[0]) if labels else None
+
+
+def _array(values: Any) -> Any:
+    """A NumPy array, or a sparse matrix whose rows can be picked."""
+    if isinstance(values, Tensor):
+        return values.detach().cpu().numpy()
+    if hasattr(values, "tocsr"):
+        return values.tocsr()
+    try:
+        return np.asarray([*map(_array, values)] if isinstance(values, list) else values)
+    except ValueError:
+        raise DlzooError("The examples differ in shape. Give them all the same one.") from None
