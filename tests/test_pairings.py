@@ -82,6 +82,10 @@ def test_every_pairing_trains_or_is_refused_with_its_reason(dataset, files):
         fewer = ["dataset.size=20", "dataset.val_size=4", "dataset.test_size=4"]
         config = compose(words + fewer * (dataset in ("curves", "adding")))
         examples = examples or few_examples(config, files)
+        if dataset == "table" and "images" in config.model.needs:
+            with pytest.raises(DlzooError, match="not squares of pixels"):
+                building.build_training(adapted(config, examples), examples)
+            continue
         training = building.build_training(adapted(config, examples), examples, scored=False)
         before = [parameter.clone() for parameter in training.model.parameters()]
         training.run(Observer())
