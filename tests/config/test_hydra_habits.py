@@ -82,6 +82,12 @@ def test_settings_in_a_users_file_are_never_ignored(name, text, message):
         compose(["model=mlp", "experiment=mine"], "own")
 
 
+def test_a_global_file_with_its_settings_at_the_top_is_named():
+    write("dataset/mine.yaml", f"{GLOBAL}_target_: dlzoo.data.digits")
+    with pytest.raises(DlzooError, match="indent them under 'dataset:'"):
+        compose(["dataset=mine"], "own")
+
+
 def test_a_search_space_that_names_a_setting_twice_is_refused(command):
     write("space.yaml", "trainer.lr: [0.1, 0.2]\ntrainer.lr: [0.3, 0.4]")
     with pytest.raises(SystemExit, match="duplicate key"):

@@ -91,7 +91,7 @@ class Composer:
         _anchor_paths(values)
         check_trainer(values["model"], values["trainer"]["name"])
         config = schema.check(values)
-        if self._merger.is_whole and not self.trust:
+        if self.suspicious:
             refuse_foreign_code(config)
         check_pairing(config, self.catalog)
         if config.dataset.arguments.get("path", "") is None:
@@ -99,6 +99,11 @@ class Composer:
                 f"dataset={config.dataset.name} reads your file. Add dataset.path=FILE."
             )
         return config
+
+    @property
+    def suspicious(self) -> bool:
+        """A run's config, or a copy of one, may come from anyone."""
+        return self._merger.is_whole and not self.trust
 
     def translate(self, words: Sequence[str]) -> tuple[tuple[str, ...], list[str]]:
         """In Hydra's grammar: the words that choose files, and those that set values."""

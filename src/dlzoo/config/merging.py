@@ -106,16 +106,24 @@ class Merger:
         chosen = found.overrides.known_choices
         for group in ("model", "dataset", "trainer"):
             if not isinstance(config.get(group), DictConfig):
-                raise DlzooError(
-                    f"{self.catalog.primary} chooses no {group}. Begin it with a line such as:\n"
-                    "  defaults: [config, override model: mlp, _self_]"
-                )
+                raise self._lacking(group, chosen.get(group))
             config[group].setdefault("name", chosen.get(group))
         if not self.is_whole:
             for key in {"experiment", "recipes"} & set(config):
                 raise DlzooError(f"A config file can't set {key}. Choose files under defaults.")
             config.experiment, config.recipes = chosen.get("experiment"), self._recipes(chosen)
         return config
+
+    def _lacking(self, group: str, chosen: str | None) -> DlzooError:
+        if chosen:
+            return DlzooError(
+                f"{group}={chosen} gives the {group} no settings. In a file that begins with "
+                f"'# @package _global_', indent them under '{group}:'."
+            )
+        return DlzooError(
+            f"{self.catalog.primary} chooses no {group}. Begin it with a line such as:\n"
+            "  defaults: [config, override model: mlp, _self_]"
+        )
 
     def _placed(self, default: ResultDefault) -> Any:
         """One file's settings, under the key where they belong."""

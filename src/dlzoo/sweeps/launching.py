@@ -79,17 +79,14 @@ class Launcher:
         return launcher, rest
 
     def for_device(self, device: str) -> "Launcher":
-        asks_for_gpus = any("gpu" in word or "gres" in word for word in self._requests())
+        keys = [split(word)[0] for word in self.settings]
+        asks_for_gpus = any("gpus" in key or "gres" in key for key in keys)
         if self.name == "submitit_slurm" and device == "auto" and not asks_for_gpus:
             log.warning(
                 "Slurm is asked for no GPU, so expect the jobs to train on CPUs. "
                 "Add hydra.launcher.gpus_per_node=1, or device=cpu if you mean that."
             )
         return replace(self, wants_gpus=device != "cpu")
-
-    def _requests(self) -> list[str]:
-        """A partition that is named after its GPUs still grants none unasked."""
-        return [word for word in self.settings if split(word)[0] != "hydra.launcher.partition"]
 
     def at_once(self, tasks: int) -> int:
         if self.name == "basic":

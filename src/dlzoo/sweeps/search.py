@@ -55,9 +55,8 @@ def run(words: Sequence[str], flags: dict[str, Any], trust: bool) -> None:
     else:
         composer = Composer(Catalog(**flags), sweep=True, trust=trust)
         plan = _new_plan(words, options, composer)
-    trusted = trust or not resumed
     require_one_place(possible := _possible_corners(plan["words"], plan["space"], composer))
-    config = possible[0]
+    config, trusted = possible[0], trust or not (resumed or composer.suspicious)
     if config.dataset.arguments.get("val_size") == 0:
         raise DlzooError("A search ranks on validation data. Add dataset.val_size=0.1, or a count.")
     if not trusted:
