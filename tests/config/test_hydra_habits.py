@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import hydra
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,7 +19,7 @@ from omegaconf import OmegaConf
 import dlzoo
 from dlzoo import DlzooError
 from dlzoo.config import merging
-from dlzoo.config.catalog import Catalog
+from dlzoo.config.catalog import BUILT_IN, Catalog
 from dlzoo.config.compose import Composer, compose
 from dlzoo.runs.folder import RunFolder
 from dlzoo.runtime.device import using_threads
@@ -204,10 +205,12 @@ def test_a_strangers_config_needs_trust_for_foreign_code(command, files, start):
         command("train", "--config-path", "own", "--trust", "output_dir=new")
 
 
-def test_threads_compose_side_by_side():
-    with ThreadPoolExecutor(6) as pool:
-        configs = pool.map(lambda seed: compose([f"seed={seed}", "model=mlp"]), range(12))
-        assert [config.seed for config in configs] == list(range(12))
+def test_threads_compose_side_by_side_and_leave_a_callers_hydra_alone():
+    with hydra.initialize_config_dir(str(BUILT_IN / "dataset"), version_base="1.2"):
+        with ThreadPoolExecutor(6) as pool:
+            configs = pool.map(lambda seed: compose([f"seed={seed}", "model=mlp"]), range(12))
+            assert [config.seed for config in configs] == list(range(12))
+        assert "val_size" in hydra.compose("mnist") and str(hydra.version.getbase()) == "1.2"
 
 
 def test_info_shows_the_files_behind_a_command_without_torch():
