@@ -77,6 +77,19 @@ def test_late_decimal_commas_decide_for_the_whole_file(monkeypatch):
     assert (spec.decimal, spec.store("x.csv")[[0, -1], 0].tolist()) == ("comma", [1250, 2.5])
 
 
+@pytest.mark.parametrize("most_columns", [0, 1000])
+def test_a_category_keeps_its_spelling_however_the_file_is_parsed(monkeypatch, most_columns):
+    codes = ["01"] * 20 + ["a", "b", "NA", ""] * 5
+    frame = pd.DataFrame({"code": codes, "x": [1.5, None] * 20, "big": 2**60 + np.arange(40) % 2})
+    whole = trained_on(frame, "dataset.categorical=[big]")
+    monkeypatch.setattr(table_files, "_block_rows", lambda columns: 10)
+    monkeypatch.setattr(table_files, "MOST_COLUMNS_FOR_PANDAS", most_columns)
+    assert read("dataset.categorical=[big]").spec == whole
+    assert whole.categories["code"] == ["", "01", "a", "b"]
+    with pytest.raises(DlzooError, match="line 3 has more cells"):
+        whole.store(written("code,x,big\na,1,1\na,1,1,1\n"))
+
+
 def save_percents(path, shares):
     book = openpyxl.Workbook()
     book.active.append(["share"])

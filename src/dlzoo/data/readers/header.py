@@ -56,7 +56,7 @@ def find_layout(path: Path, how: Reading, head: dict[int, list[str]]) -> Layout:
 def _gives_units(row: list[str], below: list[list[str]], how: Reading) -> bool:
     """Whether it has no value, and most of its words stand above values and come only once."""
     words = {n: cell for n, cell in enumerate(row[:COLUMNS_JUDGED]) if _count_filled([cell])}
-    if count_values(row) or any(map(str.isdigit, (cell[0] for cell in words.values()))):
+    if any(VALUE.fullmatch(cell) or cell[0].isdigit() for cell in words.values()):
         return False
     above = sum(_over_values([cell], [o[n : n + 1] for o in below]) for n, cell in words.items())
     again = _recurring([words.get(n, "") for n in range(len(row))], below)
@@ -70,7 +70,7 @@ def _find_header(rows: dict[int, list[str]], expected: Sequence[str]) -> tuple[i
         rows: the first rows that are not empty, by line.
         expected: names that the header should have. A row with all of them is taken at once.
     """
-    extents = (max((n for n, c in enumerate(row, 1) if c), default=1) for row in rows.values())
+    extents = (next(n for n in range(len(row), 0, -1) if row[n - 1]) for row in rows.values())
     width = max(Counter(extents).items(), key=lambda seen: (seen[1], seen[0]))[0]
     # The first cell counts as filled, since an index often has no name.
     full = {n: row for n, row in rows.items() if 2 * (1 + sum(map(bool, row[1:]))) > width} or rows

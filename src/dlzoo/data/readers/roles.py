@@ -28,9 +28,10 @@ def kinds_of(table: Table, columns: Sequence[str]) -> dict[str, str]:
     for some in few_at_a_time(table, columns):
         at, texts = table.words(some)
         traits = _traits(texts, table.how.missing)
-        for name, codes in zip(some, at.T, strict=True):
-            values = table.values[:, table.column(name)]
-            kinds[name] = _kind(values[~np.isnan(values)], codes, traits)
+        values = table.values[:, list(map(table.column, some))]
+        plain = ~traits["given"][at].any(axis=0) & ~np.isnan(values).all(axis=0)
+        for n, name in enumerate(some):
+            kinds[name] = "numbers" if plain[n] else _kind(values[:, n], at[:, n], traits)
             if kinds[name] == "numbers" and _is_id(table, name):
                 kinds[name] = "numbers the rows, so only carried through"
     return kinds
@@ -72,9 +73,9 @@ def _traits(texts: pd.Series, marks: Sequence[str]) -> dict[str, np.ndarray]:
 
 
 def _kind(values: np.ndarray, codes: np.ndarray, traits: dict[str, np.ndarray]) -> str:
-    codes = codes[traits["given"][codes]]
+    values, codes = values[~np.isnan(values)], codes[traits["given"][codes]]
     if not len(codes):
-        return "numbers" if len(values) else "empty, so not used"
+        return "empty, so not used"
     texts, parsed = np.unique(codes), len(np.unique(values))
     numbers, distinct = parsed + traits["number"][texts].sum(), parsed + len(texts)
     # A stray word among numbers is a mistake, but codes such as PX 1000 are not.
@@ -140,3 +141,12 @@ def with_notation(table: Table, columns: Sequence[str]) -> Table:
     if decimal == "comma" and fractions:  # which pandas took for decimals
         return read_table(Path(table.source), table.how)
     return table
+
+
+def with_spellings(table: Table, categories: Sequence[str]) -> Table:
+    """The table, read again if cells of these columns were taken for numbers, as 01 for 1."""
+    values = table.values[:, list(map(table.column, categories))]
+    if table.separator is None or np.isnan(values).all():
+        return table
+    spelt = [*(table.how.spelt or ()), *categories]
+    return read_table(Path(table.source), table.with_reading(spelt=spelt).how)

@@ -55,11 +55,7 @@ class Table:
             is_number = np.vectorize(_is_number, [bool])(rest)
             values[:, ~parsed] = np.where(is_number, rest, np.nan)
             rest = np.vectorize(_spelt, [object])(np.where(is_number, "", rest))
-        found, distinct = pd.factorize(rest.ravel())
-        renumbered, texts = _numbered(pd.Series(distinct, dtype=str).str.strip())
-        codes = np.zeros(cells.shape, np.int32, order="F")
-        codes[:, ~parsed] = renumbered[found].reshape(rest.shape)
-        return cls(names, cells.index, values, codes, texts, source, how)
+        return cls(names, cells.index, values, *coded(rest, ~parsed), source, how)
 
     @classmethod
     def of_frame(
@@ -84,7 +80,8 @@ class Table:
 
     @classmethod
     def joined(cls, tables: Iterable["Table"]) -> "Table":
-        blocks = list(tables)
+        if len(blocks := list(tables)) == 1:
+            return blocks[0]
         places = blocks[0].places.append([block.places for block in blocks[1:]])
         shape = len(places), len(blocks[0].names)
         values, codes = np.empty(shape, order="F"), np.zeros(shape, np.int32, order="F")
@@ -125,6 +122,11 @@ class Table:
         return dict(columns)
 
     @cached_property
+    def _exact(self) -> dict[str, int]:
+        columns = {name: column for column, name in enumerate(self.names)}
+        return columns if len(columns) == len(self.names) else {}
+
+    @cached_property
     def _spellings(self) -> np.ndarray:
         return self.texts.to_numpy(object)
 
@@ -133,6 +135,8 @@ class Table:
 
     def column(self, name: str) -> int:
         """The place of a column, whose name may differ in case and spacing."""
+        if name in self._exact:
+            return self._exact[name]
         alike = self._alike.get(loosely(name), [])
         found = [column for column in alike if self.names[column] == name] or alike
         if not found:
@@ -237,6 +241,15 @@ PERCENT = "{} per cent sign that the column's numbers in training {}. Write it a
 
 def loosely(name: str) -> str:
     return " ".join(name.casefold().split())
+
+
+def coded(text: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, pd.Series]:
+    """A table's `codes` and `texts`, from the text of the columns at which `columns` is true."""
+    found, distinct = pd.factorize(text.ravel())
+    renumbered, texts = _numbered(pd.Series(distinct, dtype=str).str.strip())
+    codes = np.zeros((len(text), len(columns)), np.int32, order="F")
+    codes[:, columns] = renumbered[found].reshape(text.shape)
+    return codes, texts
 
 
 def _numbered(texts: pd.Series) -> tuple[np.ndarray, pd.Series]:

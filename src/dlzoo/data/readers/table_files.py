@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 from zipfile import BadZipFile
 
 import numpy as np
@@ -18,12 +19,13 @@ import pandas as pd
 from dlzoo.data.readers.header import Layout, count_values, find_layout
 from dlzoo.data.readers.numbers import MISSING, NO_NUMBER
 from dlzoo.data.readers.reading import Reading
-from dlzoo.data.readers.table import Table, loosely
+from dlzoo.data.readers.table import LARGEST_EXACT, Table, coded, loosely
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import reading_text
 
-HEAD_ROWS, FEWEST_HEAD_ROWS = 60, 12  # in which the separator and the header are sought
+HEAD_ROWS, FEWEST_HEAD_ROWS = 60, 8  # in which the separator and the header are sought
 HEAD_CHARACTERS = 200_000
+MOST_COLUMNS_FOR_PANDAS = 1000
 CELLS_AT_ONCE = 2_000_000
 MOST_EMPTY_ROWS = 10_000  # of a sheet, beyond one for each row that is filled
 NOTE = re.compile(r"(?i)(source|note)s? ?:")
@@ -121,43 +123,90 @@ def _csv(path: Path, how: Reading) -> Iterator[Table]:
     # pandas would take 1.234 for less than two, even where that is in doubt.
     doubt = separator == ";" or (separator == "\t" and re.search(r"\d\.\d{3}\s", start))
     parsed = set()
-    if how.spelt is not None and (how.decimal or ("comma" if doubt else "point")) == "point":
+    if how.spelt is not None and how.decimal != "comma" and not doubt:
         spelt = set(map(loosely, how.spelt))
         parsed = {place for place, name in layout.names.items() if loosely(name) not in spelt}
-        for row in head.values():  # pandas would respell these
-            parsed -= {place for place, cell in enumerate(row) if cell.lower() in ("true", "false")}
     with reading_text(path, how.encoding) as file:
-        for _ in islice(records(file), layout.first - 1):
+        rows = records(file)
+        for _ in islice(rows, layout.first - 1):
             pass
-        blocks = pd.read_csv(
-            file,
-            sep=separator,
-            names=range(width),
-            dtype=dict.fromkeys(set(range(width)) - parsed, object) if parsed else object,
-            keep_default_na=False,
-            na_values=dict.fromkeys(parsed, MISSING),
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            chunksize=_block_rows(width),
-            low_memory=False,
+        blocks = (
+            _by_rows(rows, path, layout, parsed, how)
+            if width > MOST_COLUMNS_FOR_PANDAS
+            else _by_columns(file, path, layout, parsed - _with_truths(head), how, width, separator)
         )
-        for cells in blocks:
-            cells.index = pd.Index(cells.index + layout.first, name="line")
-            spare = cells.iloc[:, len(layout.header) :]
-            if (beyond := (spare.notna() & spare.ne("")).any(axis=1)).any():
-                raise DlzooError(
-                    f"{path}, line {beyond.idxmax()} has more cells than the {len(layout.header)} "
-                    "above it. Name every column in the header, and put quotes around any value "
-                    f"that holds a '{separator}'."
-                )
-            cells, names = cells.iloc[:, list(layout.names)], list(layout.names.values())
-            table = replace(Table.of_cells(cells, names, str(path), how), separator=separator)
-            yield _tidied(table, layout, gaps)
+        yield from (_tidied(replace(block, separator=separator), layout, gaps) for block in blocks)
+
+
+def _with_truths(head: dict[int, list[str]]) -> set[int]:
+    """The columns that pandas would respell as True and False."""
+    return {n for row in head.values() for n, c in enumerate(row) if c.lower() in ("true", "false")}
+
+
+def _by_columns(
+    file: TextIO, path: Path, layout: Layout, parsed: set[int], how: Reading, width: int, mark: str
+) -> Iterator[Table]:
+    for cells in pd.read_csv(
+        file,
+        sep=mark,
+        names=range(width),
+        dtype=dict.fromkeys(set(range(width)) - parsed, object),
+        keep_default_na=False,
+        na_values=dict.fromkeys(parsed, MISSING),
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        chunksize=_block_rows(width),
+        low_memory=False,
+    ):
+        cells.index = pd.Index(cells.index + layout.first, name="line")
+        if (beyond := cells.iloc[:, len(layout.header) :].ne("").any(axis=1)).any():
+            raise _too_long(path, beyond.idxmax(), layout)
+        names = list(layout.names.values())
+        yield Table.of_cells(cells.iloc[:, list(layout.names)], names, str(path), how)
+
+
+def _by_rows(
+    records: Iterator[tuple[int, list[str]]],
+    path: Path,
+    layout: Layout,
+    parsed: set[int],
+    how: Reading,
+) -> Iterator[Table]:
+    """For a wide file, on each of whose columns pandas would spend more than on its cells."""
+    width, kept = len(layout.header), np.array(list(layout.names))
+    spelt, size = ~np.isin(kept, list(parsed)), _block_rows(width)
+    while True:
+        lines, numbers, words = [], [], []
+        for line, row in islice(records, size):
+            if any(map(str.strip, row[width:])):
+                raise _too_long(path, line, layout)
+            cells = np.array(row + [""] * (width - len(row)), object)[kept]
+            values = np.full(len(kept), np.nan)
+            values[~spelt] = pd.to_numeric(cells[~spelt], errors="coerce")
+            values[abs(values) >= LARGEST_EXACT] = np.nan
+            lines.append(line)
+            numbers.append(values)
+            words.append(np.where(np.isnan(values), cells, ""))
+        values = np.array(numbers, order="F").reshape(-1, len(kept))
+        worded = np.isnan(values).any(axis=0)
+        text = np.array([row[worded] for row in words], object).reshape(len(lines), worded.sum())
+        places, names = pd.Index(lines, int, name="line"), list(layout.names.values())
+        yield Table(names, places, values, *coded(text, worded), str(path), how)
+        if len(lines) < size:
+            return
+
+
+def _too_long(path: Path, line: int, layout: Layout) -> DlzooError:
+    return DlzooError(
+        f"{path}, line {line} has more cells than the {len(layout.header)} above it. Name every "
+        "column in the header, and put quotes around any value that holds the separator."
+    )
 
 
 def _separator(start: str) -> str:
     """The mark that divides most lines alike. A comma yields in a tie: it may mark decimals."""
 
+    @cache
     def regular_lines(mark: str) -> int:
         lines = io.StringIO(start if mark in start else "")
         records = csv.reader(lines, delimiter=mark, skipinitialspace=True)
@@ -165,9 +214,10 @@ def _separator(start: str) -> str:
         return max((count for width, count in widths.items() if width > 1), default=0)
 
     best = max("\t;|,", key=regular_lines)
-    lines = [line.split() for line in start.splitlines()[:HEAD_ROWS] if line.strip()]
-    if 2 * regular_lines(best) >= len(lines):
+    filled = [line for line in start.splitlines()[:HEAD_ROWS] if line.strip()]
+    if 2 * regular_lines(best) >= len(filled):
         return best
+    lines = [line.split() for line in filled]
     cells = [cell for line in lines[1:] or lines for cell in line if cell.lower() not in NO_NUMBER]
     alike = len({*map(len, lines)}) == 1 and len(lines[0]) > 2
     if alike and 2 * count_values(cells) >= len(cells):

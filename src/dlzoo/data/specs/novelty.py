@@ -26,12 +26,18 @@ def matched(cells: Iterable[str], known: Sequence[str]) -> list[int]:
     return [exact[c] if c in exact else loose.get(likeness(c), OTHER) for c in cells]
 
 
-def usual_spellings(counts: Counter[str]) -> dict[str, str]:
-    """For each text, the commonest of those that differ from it only in letter case."""
+def respellings(counts: Counter[str], column: str) -> dict[str, str]:
+    """Of texts that differ only in letter case, each rarer one with the commonest."""
     usual: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         usual.setdefault(text.casefold(), text)
-    return {text: usual[text.casefold()] for text in counts}
+    changed = {text: usual[text.casefold()] for text in counts if usual[text.casefold()] != text}
+    if changed:
+        log.warning(
+            f"  {column}: reading {few([f'{old} as {new}' for old, new in changed.items()])}. "
+            "If letter case matters in a table's column, name it in dataset.categorical."
+        )
+    return changed
 
 
 def few(names: Sequence[object], most: int = 5) -> str:

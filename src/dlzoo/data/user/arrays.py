@@ -70,7 +70,7 @@ def from_arrays(
     if y is not None and not (stored and -1 in (stored.classes or ())):
         known = have_labels(y, task)
         if y.dtype.kind in "OU" and max(map(len, y.tolist())) > 1:  # a and A may be letters to read
-            y = in_one_case(y, stored)
+            y = in_one_case(y, "labels", stored)
     data, ranges = _fitted(x, y, task, splitting, last, known, stored)
     spec = replace(data.spec, digest=digest)
     if not stored:

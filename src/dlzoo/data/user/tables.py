@@ -13,7 +13,7 @@ import torch
 
 from dlzoo.data.readers.reading import Reading
 from dlzoo.data.specs.columns import TableSpec
-from dlzoo.data.specs.novelty import MOST_CATEGORIES, few, matched, usual_spellings
+from dlzoo.data.specs.novelty import MOST_CATEGORIES, few, matched, respellings
 from dlzoo.data.splits import Data, Split
 from dlzoo.data.stored_rows import StoredRows
 from dlzoo.data.user.ranges import Ranges
@@ -74,7 +74,7 @@ def from_table(
     cells: "Table", wishes: Wishes, splitting: Splitting, stored: TableSpec | None = None
 ) -> Data:
     """A run's `stored` spec is applied as it is. Without one, all is decided here."""
-    from dlzoo.data.readers.roles import with_notation
+    from dlzoo.data.readers.roles import with_notation, with_spellings
 
     if cells.separator is None and cells.how.as_shown:  # a text file's reader has done so
         cells = cells.without_empty_rows()
@@ -88,6 +88,7 @@ def from_table(
     numbers = [name for name in inputs if kinds[name] == "numbers"]
     numeric_target = bool(target) and _has_numbers(cells, str(target), wishes.task, stored)
     if not stored:
+        cells = with_spellings(cells, [name for name in inputs if kinds[name] == "categories"])
         cells = with_notation(cells, [*numbers, str(target)] if numeric_target else numbers)
 
     x, origins, seen = _values(cells, inputs, numbers, stored)
@@ -95,7 +96,7 @@ def from_table(
     if target:
         targets, known = _targets(cells, target, numeric_target)
         x, targets = x[known], targets[known]
-        targets = targets if target in forced else in_one_case(targets, stored)
+        targets = targets if target in forced else in_one_case(targets, target, stored)
     if len(x) < FEWEST_ROWS:
         raise DlzooError(
             f"{cells.source} has {len(x)} usable rows, and needs {FEWEST_ROWS} or more."
@@ -111,7 +112,7 @@ def from_table(
         categories[name] = (
             stored.categories[name]
             if stored
-            else _commonest(codes[rows[0]], spellings, keep_case=name in forced)
+            else _commonest(name, codes[rows[0]], spellings, keep_case=name in forced)
         )
         x[:, places[name]] = np.array(matched(spellings, categories[name]))[codes]
     spec = stored
@@ -196,13 +197,11 @@ def _targets(cells: "Table", target: str, numeric: bool) -> tuple[np.ndarray, np
     return targets, known
 
 
-def _commonest(codes: np.ndarray, spellings: list[str], keep_case: bool) -> list[str]:
+def _commonest(name: str, codes: np.ndarray, spellings: list[str], keep_case: bool) -> list[str]:
     """The training split's commonest categories, in order of name."""
     counts = +Counter(dict(zip(spellings, np.bincount(codes).tolist(), strict=False)))
-    if not keep_case:
-        for text, usual in usual_spellings(counts).items():
-            if text != usual:
-                counts[usual] += counts.pop(text)
+    for text, usual in ({} if keep_case else respellings(counts, name)).items():
+        counts[usual] += counts.pop(text)
     return sorted(sorted(counts, key=lambda text: (-counts[text], text))[:MOST_CATEGORIES])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.specs.novelty import few, usual_spellings
+from dlzoo.data.specs.novelty import respellings
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.stored_rows import StoredRows
 from dlzoo.data.user.splitting import Splitting
@@ -28,15 +28,15 @@ def is_classification(targets: np.ndarray, task: Task) -> bool:
     return len(np.unique(targets)) <= max(2, min(MOST_GUESSED_CLASSES, len(targets) / 10))
 
 
-def in_one_case(labels: np.ndarray, stored: Spec | None) -> np.ndarray:
+def in_one_case(labels: np.ndarray, name: str, stored: Spec | None) -> np.ndarray:
     """With Yes and yes as one label, spelt the commoner way, unless a stored run has both."""
     if labels.dtype.kind not in "OU":
         return labels
     counts = Counter(labels.tolist())
-    usual = usual_spellings(counts) | {c: c for c in (stored and stored.classes) or ()}
-    if merged := [f"{label} as {usual[label]}" for label in counts if usual[label] != label]:
-        log.info(f"Reading the labels {few(merged)}")
-    return np.array([usual[label] for label in labels.tolist()], object)
+    if stored and set(counts) <= set(stored.classes or ()):
+        return labels
+    usual = respellings(counts, name)
+    return np.array([usual.get(label, label) for label in labels.tolist()], object)
 
 
 def split_with_targets(
