@@ -101,6 +101,8 @@ def from_table(
         raise DlzooError(
             f"{cells.source} has {len(x)} usable rows, and needs {FEWEST_ROWS} or more."
         )
+    how = cells.how
+    del cells  # which take twice the room of x
     rows, y, fields = split_with_targets(x, targets, wishes.task, splitting, stored)
     digest = hashlib.sha256(x.data)
     digest.update(repr((fields, seen, origins)).encode())
@@ -122,7 +124,7 @@ def from_table(
         width = len(numbers) + len(scaling.get("gappy", [])) + sum(map(len, categories.values()))
         carried = [name for name, kind in kinds.items() if "carried" in kind]
         spec = TableSpec((width,), **scaling, **fields, columns=inputs, categories=categories)
-        spec = replace(spec, origins=origins, named=True, carried=carried).read_as(cells.how)
+        spec = replace(spec, origins=origins, named=True, carried=carried).read_as(how)
         ranges.describe(numbers, np.array(origins))
         _describe(kinds, spec, target, targets)
     splits = [Split(torch.from_numpy(x[r]), None if y is None else y[r]) for r in rows]
