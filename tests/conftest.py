@@ -2,7 +2,6 @@ import os
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import urlopen
 
 import pytest
 import torch
@@ -25,11 +24,12 @@ torch.set_num_threads(1)
 def sandbox(tmp_path, monkeypatch):
     """Every test starts seeded, in its own folder, and can download from this machine only."""
 
-    def local_only(url, timeout):
+    def local_only(url, get=download._get):
         assert urlsplit(url).hostname == "127.0.0.1", f"a test tried to download {url}"
-        return urlopen(url, timeout=timeout)
+        return get(url)
 
-    monkeypatch.setattr(download, "urlopen", local_only)
+    monkeypatch.setattr(download, "_get", local_only)
+    monkeypatch.setattr(download, "RETRIES", download.RETRIES.new(backoff_factor=0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.chdir(tmp_path)
     torch.manual_seed(0)

@@ -21,6 +21,9 @@ def server():
         def do_GET(self):
             self.server.asked.append(self.path)
             bodies = {"/good": PACKED, "/cut": PACKED[:20], "/other": gzip.compress(b"cats")}
+            bodies |= {"/busy": PACKED, f"{self.server.url}/good": PACKED}  # the last, as a proxy
+            if self.path == "/busy" and len(self.server.asked) < 3:
+                return self.send_error((403, 503)[len(self.server.asked) - 1])
             if self.path not in bodies:
                 return self.send_error(404)
             time.sleep(0.05)  # long enough for parallel fetches to overlap
@@ -49,6 +52,21 @@ def source(server, *mirrors):
 def test_bad_mirrors_are_passed_over(server, tmp_path):
     assert fetch(tmp_path, [source(server, "gone", "cut", "other", "good")]) == [CONTENT]
     assert (tmp_path / "digits.gz").read_bytes() == PACKED
+
+
+def test_a_busy_mirror_is_asked_again_but_a_missing_file_is_not(server, tmp_path):
+    with pytest.raises(DlzooError, match="404"):
+        fetch(tmp_path, [source(server, "gone")])
+    assert server.asked.pop() == "/gone" and not server.asked
+    assert fetch(tmp_path, [source(server, "busy")]) == [CONTENT]
+    assert server.asked == ["/busy"] * 3
+
+
+def test_the_systems_proxy_is_used(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.setenv("no_proxy", "")
+    assert fetch(tmp_path, [source(server, "good")]) == [CONTENT]
+    assert server.asked == [f"{server.url}/good"]
 
 
 def test_a_failed_download_leaves_no_file(server, tmp_path):

@@ -5,11 +5,12 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.parse import unquote
+from urllib.request import getproxies, proxy_bypass
 
 import platformdirs
+import urllib3
 from filelock import FileLock
 
 from dlzoo.config.paths import absolute
@@ -17,7 +18,19 @@ from dlzoo.errors import DlzooError
 from dlzoo.runtime.files import write_bytes
 
 log = logging.getLogger(__name__)
-TIMEOUT_SECONDS = 8
+TIMEOUT = urllib3.Timeout(connect=15, read=60)  # seconds of silence
+# A busy mirror may say 403. One that can't be reached gets only two tries, as we may be offline.
+RETRIES = urllib3.Retry(
+    total=None,
+    connect=1,
+    read=3,
+    status=3,
+    redirect=10,
+    other=0,
+    status_forcelist=(403, 429, 500, 502, 503, 504),
+    backoff_factor=1,
+    respect_retry_after_header=False,
+)
 
 
 @dataclass(frozen=True)
@@ -79,15 +92,32 @@ def _download(source: Source) -> bytes:
     for url in source.urls:
         log.info("Downloading %s", url)
         try:
-            with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
-                packed = response.read()
-        except (OSError, HTTPException) as error:
+            packed = _get(url)
+        except (OSError, urllib3.exceptions.HTTPError) as error:
             failures.append(f"{url}: {error}")
             continue
         if source.content(packed) is not None:
             return packed
         failures.append(f"{url}: wrong checksum")
     raise ConnectionError("no mirror delivered it.\n  " + "\n  ".join(failures))
+
+
+def _get(url: str) -> bytes:
+    with _connections(urllib3.util.parse_url(url)) as pool:
+        response = pool.request("GET", url, retries=RETRIES, timeout=TIMEOUT, decode_content=False)
+    if response.status != 200:
+        raise ConnectionError(f"HTTP {response.status} {response.reason}")
+    return response.data
+
+
+def _connections(url: urllib3.util.Url) -> urllib3.PoolManager:
+    """Through the system's proxy, which urllib3 does not look for by itself."""
+    proxy = getproxies().get(url.scheme or "")
+    if not proxy or proxy_bypass(url.host or ""):
+        return urllib3.PoolManager()
+    address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    login = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
+    return urllib3.ProxyManager(address.url, proxy_headers=login)
 
 
 def _read(path: Path, source: Source) -> bytes:
