@@ -7,5 +7,6 @@ options: {}  # further arguments of that class, as in +dataset.options.split=let
 side: auto  # pixels; auto keeps a size of up to 64 that all share, and otherwise takes 32
 colour: auto  # or true, false
 val_size: 0.1  # of its training split
+test_size: 0.2  # only for a set that has no test split of its own
 seed: 0  # of the split
 binarize: none  # or threshold, sampled

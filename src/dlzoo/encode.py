@@ -1,6 +1,7 @@
 """Write a run's code for each row of a file.
 
-dlzoo encode run=RUN input=FILE output=FILE [device=auto] [encoding=utf-8]
+dlzoo encode run=RUN input=FILE output=FILE [device=auto]
+    [encoding=NAME] [sheet=NAME] [decimal=point]
 
 Both files are .npy or .csv, with one example to a row.
 """

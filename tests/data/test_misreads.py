@@ -167,6 +167,18 @@ def test_letter_case_makes_no_new_class_or_category():
     assert (spec.classes, spec.categories) == (["No", "Yes"], {"city": ["Paris", "Rome"]})
 
 
+def test_a_category_matches_however_unicode_writes_it():
+    spec = trained_on(pd.DataFrame({"city": ["Köln", "New York"] * 20}))
+    cities = pd.DataFrame({"city": ["Ko\u0308ln", "New\u00a0York", "Ｋöln"]})
+    assert spec.store(cities).tolist() == [[0], [1], [0]]
+
+
+def test_a_mistake_in_a_series_first_row_does_not_make_it_the_header():
+    written("\n".join(["day,level", "2019-12-31,high", *(f"{h},{h.hour}" for h in HOURS)]), "x.csv")
+    with pytest.raises(DlzooError, match="line 2: 'high' in column level"):
+        read(dataset="series")
+
+
 def test_every_level_of_an_index_is_a_column(people):
     spec, indexed = trained_on(people), people.set_index(["name", "sex"])
     indexed.to_parquet("x.parquet")

@@ -166,3 +166,9 @@ def test_a_torchvision_set_comes_from_the_data_folder_with_its_own_test_split():
     assert [data.spec.name_of(y) for y in data.test.y[:2]] == ["o", "ki"]
     with pytest.raises(DlzooError, match="Did you mean CIFAR10"):
         read("torchvision", "dataset.source=CIFAR1O", "data_dir=data")
+
+
+def test_a_torchvision_set_without_a_test_split_gets_one():
+    options = "+dataset.options.size=50", "+dataset.options.image_size=[3,8,8]"
+    data = read("torchvision", "dataset.source=FakeData", "data_dir=data", *options)
+    assert (data.spec.shape, len(data.test)) == ((3, 8, 8), 10)

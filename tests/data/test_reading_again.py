@@ -73,3 +73,13 @@ def test_a_config_from_before_copies_were_kept_together_splits_them_as_then():
     del values["dataset"]["copies"], values["dataset"]["missing"]
     apart = build_data(config_of("arrays", "x.npy", "dataset.copies=apart"))
     assert_same_splits(build_data(check(values), apart.spec), apart)
+
+
+def test_an_older_run_still_takes_a_file_that_is_plainly_in_the_other_notation(tmp_path):
+    FRAME[["size"]].to_csv("x.csv", index=False)
+    older = replace(build_data(config_of("table", "x.csv")).spec, percent=None)
+    (tmp_path / "new.csv").write_text("size;b\n12,5;1\n3;1\n")
+    assert older.store("new.csv").tolist() == [[12.5], [3]]
+    (tmp_path / "new.csv").write_text("size;b\n12,5;1\n8,250;1\n")
+    with pytest.raises(DlzooError, match="line 2: '12,5'"):
+        older.store("new.csv")

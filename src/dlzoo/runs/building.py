@@ -85,7 +85,7 @@ def build_training(
     config: Config, data: Data, initialise: bool = False, scored: bool = True
 ) -> Training:
     """Of an `adapted` config. With `initialise`, the model takes any weights of `init_from`."""
-    if "images" in config.model.needs or config.augment.active:
+    if "images" in _needs(config):
         data = replace(data, spec=data.spec.as_square_images())
     _check_needs(config, data.spec)
     device, model = choose_device(config.device), build_model(config, data.spec, COPIES_IN_TRAINING)
@@ -97,6 +97,10 @@ def build_training(
         data = data.with_base_rates()
     stages = plan(model, config.trainer, data, config.precision)
     return Training(model, stages, data, config.augment, config.seed, scored)
+
+
+def _needs(config: Config) -> list[str]:
+    return [*config.model.needs, "images"] if config.augment.active else config.model.needs
 
 
 def _check_needs(config: Config, spec: Spec) -> None:
@@ -112,6 +116,6 @@ def _check_needs(config: Config, spec: Spec) -> None:
     }
     if config.dataset.name == "images":
         lacks["targets"] = lacks["classes"] = (not spec.classes, "a folder for each class")
-    for need in config.model.needs + ["images"] * config.augment.active:
+    for need in _needs(config):
         if spec.is_own and need in lacks and lacks[need][0]:
             raise DlzooError(f"model={config.model.name}, as it is set, needs {lacks[need][1]}.")

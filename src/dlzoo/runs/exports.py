@@ -33,7 +33,7 @@ def write_answers(run: Run, command: str, source: Path, target: Path, **how: str
         rows = write_npy(target, answers)
     else:
         rows = write_csv(target, (_columns(run, method, *block) for block in blocks))
-    print(f"Wrote {rows:,} row{'s' * (rows != 1)} to {target}")
+    print(f"Wrote {rows:,} {'row' if rows == 1 else 'rows'} to {target}")
 
 
 def _columns(run: Run, method: str, carried: dict[str, list[str]], examples: Any) -> Columns:
@@ -51,14 +51,18 @@ def _columns(run: Run, method: str, carried: dict[str, list[str]], examples: Any
         answers = numbered(HEADINGS[method], getattr(run, method)(examples))
     if method == "encode" and isinstance(spec, SeriesSpec):  # those are the forecast's dates
         return answers
-    return {name + "_in" * (name in answers): cells for name, cells in carried.items()} | answers
+    return {
+        f"{name}_in" if name in answers else name: cells for name, cells in carried.items()
+    } | answers
 
 
 def write_sample(run: Run, how: dict[str, Any], source: str | None, target: Path | None) -> None:
     run.require("sample")
     spec, suffix = run.spec, target and target.suffix.lower()
     is_text = isinstance(spec, TextSpec)
-    pictures = [".png", ".gif"] if spec.is_image else [".png"] * spec.stepwise
+    pictures = [".png"] if spec.stepwise else []
+    if spec.is_image:
+        pictures = [".png", ".gif"]
     suffixes = [".txt"] if is_text else [*pictures, ".npy", ".csv"]
     if suffix not in suffixes and (target or not is_text):
         raise DlzooError(f"For this run, give an output=FILE that ends in {' or '.join(suffixes)}.")

@@ -77,13 +77,8 @@ class Run:
     def abilities(self) -> list[str]:
         """The methods that this run's model has."""
         if isinstance(self.model, Reconstructor):
-            return [
-                "encode",
-                "decode",
-                "reconstruct",
-                "anomaly",
-                *["sample"] * isinstance(self.model, RBM),
-            ]
+            coding = ["encode", "decode", "reconstruct", "anomaly"]
+            return [*coding, "sample"] if isinstance(self.model, RBM) else coding
         has_classes = self.spec.classes and gives_probabilities(self.model)
         able = {
             "predict": True,

@@ -30,19 +30,23 @@ def torchvision(
     side: int | Literal["auto"],
     colour: bool | Literal["auto"],
     val_size: float,
+    test_size: float,
     seed: int,
     stored: Spec | None = None,
 ) -> Data:
-    """With the set's own test split. `options` go to its class, as EMNIST's split must."""
+    """With the set's own test split, if it has one. `options` go to its class, as EMNIST's split must."""
     from torchvision import datasets  # which is slow to import
 
     offered = {name: kind for name, kind in vars(datasets).items() if inspect.isclass(kind)}
     if source not in offered:
         raise unknown("torchvision data set", str(source), offered)
     folder = data_dir / "torchvision"
-    train, test = (_part(offered[source], folder, options, part) for part in ("train", "test"))
+    kind = offered[source]
+    if options.keys() & _splits(kind)[0].keys():
+        raise DlzooError("dlzoo chooses the splits. Leave them out of dataset.options.")
+    train, *test = (_loaded(kind, folder, split | options) for split in _splits(kind))
     pictures, labels = [], []
-    for part in (train, test):
+    for part in (train, *test):
         for item in (part[n] for n in range(len(part))):
             if len(item) != 2 or not isinstance(item[1], int | np.integer):
                 raise DlzooError(f"{source} has no class for each image. Choose another source.")
@@ -51,7 +55,8 @@ def torchvision(
     names = np.array(getattr(train, "classes", ()), object)
     named = names.ndim == 1 and len(set(names)) == len(names) > max(labels) and min(labels) >= 0
     y = names[labels] if named else np.array(labels)
-    return from_pictures(pictures, y, Splitting(val_size, 0, seed), side, colour, len(test), stored)
+    splitting, last = Splitting(val_size, test_size, seed), sum(map(len, test))
+    return from_pictures(pictures, y, splitting, side, colour, last, stored)
 
 
 def _small(picture: Any, side: int | str) -> Any:
@@ -60,23 +65,32 @@ def _small(picture: Any, side: int | str) -> Any:
     return picture.resize((most, most)) if max(picture.size) > most else picture
 
 
-def _part(kind: type, folder: Path, options: dict[str, Any], part: str) -> Any:
-    takes = {name for base in kind.__mro__[:-1] for name in inspect.signature(base).parameters}
-    which: dict[str, Any] = {"train": part == "train"} if "train" in takes else {"split": part}
-    if kind.__name__ in OTHER_SPLITS:
-        which = {"split": OTHER_SPLITS[kind.__name__][part == "test"]}
-    if not which.keys() <= takes:
-        raise DlzooError(f"{kind.__name__} has no test split of its own. Choose another source.")
+def _parameters(kind: type) -> set[str]:
+    return {name for base in kind.__mro__[:-1] for name in inspect.signature(base).parameters}
+
+
+def _splits(kind: type) -> list[dict[str, Any]]:
+    """The arguments that choose the training split, and those for any test split."""
+    if "train" in _parameters(kind):
+        return [{"train": True}, {"train": False}]
+    if "split" in _parameters(kind):
+        return [{"split": name} for name in OTHER_SPLITS.get(kind.__name__, ("train", "test"))]
+    return [{}]
+
+
+def _loaded(kind: type, folder: Path, arguments: dict[str, Any]) -> Any:
+    if "root" in inspect.signature(kind).parameters:
+        arguments = arguments | {"root": str(folder)}
     try:
         try:
-            return kind(str(folder), **which, **options)
+            return kind(**arguments)
         except (RuntimeError, OSError):  # which is how torchvision says that files are missing
-            if "download" not in takes:
+            if "download" not in _parameters(kind):
                 raise
             log.info(f"Downloading {kind.__name__} to {folder}")
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / ".lock"):
-                return kind(str(folder), **which, **options, download=True)
+                return kind(**arguments, download=True)
     except (RuntimeError, OSError, TypeError, ValueError) as error:
         raise DlzooError(
             f"Can't load {kind.__name__}: {error}. Put its files in {folder}, or give what it "

@@ -84,7 +84,8 @@ def _find_header(rows: dict[int, list[str]], expected: Sequence[str]) -> tuple[i
         # The first may come again where files were joined.
         others = [o for n, o in full.items() if n != line and (place or o != row)]
         if _could_head(row, below, others):
-            narrow = _count_filled(row) == width <= NARROW and not any(map(UNIT.fullmatch, row))
+            plain = not (count_values(row) or any(map(UNIT.fullmatch, row)))
+            narrow = plain and _count_filled(row) == width <= NARROW
             below_notes = narrow and _over_values(row, below) and not _recurring(row, below)
             if (
                 header is None

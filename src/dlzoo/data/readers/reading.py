@@ -18,7 +18,8 @@ class Reading:
         missing: the user's own marks for a missing value.
         percent: the columns whose numbers have a per cent sign; None if that is not known.
         sheet, usual_sheet: the one to read; and the one to prefer, if the workbook has it.
-        as_shown: whether a workbook's hidden sheets, merged cells and per cents are heeded.
+        as_shown: whether a workbook's hidden sheets, merged cells and per cents are heeded, as
+            they are by all but the oldest runs.
         every_row: whether each row needs an answer, so that none may be left out.
     """
 

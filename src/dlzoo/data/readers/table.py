@@ -196,11 +196,17 @@ class Table:
         """(rows, columns) in float64, with NaN for the missing. No cell depends on another."""
         how, (at, texts) = self.how, self.words(columns)
         read, absent = read_as(texts, how.decimal or "point"), is_no_number(texts, how.missing)
-        if how.decimal is None:
-            other = read_as(texts, "comma")
-            marked = texts.str.contains("[.,]" if self.separator == ";" else ",").to_numpy(bool)
-            self.refuse_any((marked & (abs(other - read) > 0))[at], columns, IN_DOUBT)
-            read = np.where(np.isnan(read), other, read)
+        # Runs from before per cents were stored also took a file that is all in the other notation.
+        if how.decimal is None or (not how.as_shown and (np.isnan(read) & ~absent).any()):
+            other = read_as(texts, "point" if how.decimal == "comma" else "comma")
+            in_sheet = how.as_shown and self.source.lower().endswith((".xlsx", ".xlsm"))
+            marks = "[.,]" if self.separator == ";" or in_sheet or how.decimal else ","
+            doubtful = texts.str.contains(marks).to_numpy(bool) & (abs(other - read) > 0)
+            if how.decimal is None:
+                self.refuse_any(doubtful[at], columns, IN_DOUBT)
+                read = np.where(np.isnan(read), other, read)
+            elif not (doubtful | (np.isnan(other) & ~absent)).any():
+                read = other
         values = self.values[:, [self.column(name) for name in columns]]
         np.copyto(values, np.where(absent, np.nan, read)[at], where=~absent[at])
         notation = f" with a decimal {how.decimal}" if how.decimal else ""
@@ -212,8 +218,7 @@ class Table:
             "missing values in dataset.missing=[MARK], or categories in dataset.categorical.",
         )
         if how.missing:
-            marks = read_as(pd.Series(how.missing, dtype=str), "point")
-            values[np.isin(values, marks)] = np.nan
+            values[np.isin(values, read_as(pd.Series(how.missing, dtype=str), "point"))] = np.nan
         if how.percent is not None:
             signed = texts.str.contains("%").to_numpy(bool)[at]
             expected = np.array([name in how.percent for name in columns], bool)

@@ -187,11 +187,11 @@ def _by_rows(
             lines.append(line)
             numbers.append(values)
             words.append(np.where(np.isnan(values), cells, ""))
-        values = np.array(numbers, order="F").reshape(-1, len(kept))
-        worded = np.isnan(values).any(axis=0)
+        block = np.array(numbers, order="F").reshape(-1, len(kept))
+        worded = np.isnan(block).any(axis=0)
         text = np.array([row[worded] for row in words], object).reshape(len(lines), worded.sum())
         places, names = pd.Index(lines, int, name="line"), list(layout.names.values())
-        yield Table(names, places, values, *coded(text, worded), str(path), how)
+        yield Table(names, places, block, *coded(text, worded), str(path), how)
         if len(lines) < size:
             return
 

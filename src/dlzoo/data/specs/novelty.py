@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -14,9 +15,14 @@ DECIMAL = re.compile(r"[-+]?\d{1,15}(\.\d+)?")
 log = logging.getLogger(__name__)
 
 
+def plainly(text: str) -> str:
+    """Without differences of letter case, of spacing, or of how Unicode writes a letter."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def likeness(cell: str) -> str | float:
     """Equal for spellings that other programs do not keep apart: 01 and 1, Yes and YES."""
-    return float(cell) if DECIMAL.fullmatch(cell) else cell.casefold()
+    return float(cell) if DECIMAL.fullmatch(cell) else plainly(cell)
 
 
 def matched(cells: Iterable[str], known: Sequence[str]) -> list[int]:
@@ -27,11 +33,11 @@ def matched(cells: Iterable[str], known: Sequence[str]) -> list[int]:
 
 
 def respellings(counts: Counter[str], column: str) -> dict[str, str]:
-    """Of texts that differ only in letter case, each rarer one with the commonest."""
+    """Of texts that are `plainly` the same, each rarer one with the commonest."""
     usual: dict[str, str] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        usual.setdefault(text.casefold(), text)
-    changed = {text: usual[text.casefold()] for text in counts if usual[text.casefold()] != text}
+        usual.setdefault(plainly(text), text)
+    changed = {text: usual[plainly(text)] for text in counts if usual[plainly(text)] != text}
     if changed:
         log.warning(
             f"  {column}: reading {few([f'{old} as {new}' for old, new in changed.items()])}. "
