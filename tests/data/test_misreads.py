@@ -52,6 +52,9 @@ def test_a_number_in_the_other_notation_is_refused_and_changes_no_other(rng):
     assert spec.store(written('price\n"8,250"\n')).tolist() == [[8250]]
     with pytest.raises(DlzooError, match=r"line 3: '12,5' in column price .* decimal point"):
         spec.store(written('price\n"8,250"\n"12,5"\n'))
+    assert spec.store(written("price;x\n1.250,5;1\n12,5;2\n")).tolist() == [[1250.5], [12.5]]
+    with pytest.raises(DlzooError, match="line 3: '12,5' in column price"):
+        spec.store(written("price;x\n8,250;1\n12,5;2\n"))
     [(_, block)] = spec.blocks(Path(written("price;x\n8,250;1\n12,5;2\n")), decimal="comma")
     assert spec.store(block).tolist() == [[8.25], [12.5]]
 

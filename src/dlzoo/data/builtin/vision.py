@@ -34,7 +34,7 @@ def torchvision(
     seed: int,
     stored: Spec | None = None,
 ) -> Data:
-    """With the set's own test split, if it has one. `options` go to its class, as EMNIST's split must."""
+    """With the set's own test split, if it has one. `options` go to its class."""
     from torchvision import datasets  # which is slow to import
 
     offered = {name: kind for name, kind in vars(datasets).items() if inspect.isclass(kind)}

@@ -21,6 +21,7 @@ class Reading:
         as_shown: whether a workbook's hidden sheets, merged cells and per cents are heeded, as
             they are by all but the oldest runs.
         every_row: whether each row needs an answer, so that none may be left out.
+        any_dialect: whether a file may be all in the other notation, if that leaves no doubt.
     """
 
     encoding: str = "utf-8"
@@ -34,6 +35,7 @@ class Reading:
     usual_sheet: str | None = None
     as_shown: bool = True
     every_row: bool = False
+    any_dialect: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, "point", "comma"):

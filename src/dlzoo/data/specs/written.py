@@ -33,7 +33,8 @@ class WrittenSpec(Spec):
     def reading(self, **how: Any) -> Reading:
         known = Reading(self.encoding, names=self.columns, decimal=self.decimal, every_row=True)
         known = replace(known, missing=self.missing, percent=self.percent, usual_sheet=self.sheet)
-        return replace(known, as_shown=self.percent is not None, **how)
+        known = replace(known, as_shown=self.percent is not None, any_dialect="decimal" not in how)
+        return replace(known, **how)
 
     def describe_notation(self) -> None:
         if self.decimal:
