@@ -186,6 +186,7 @@ def test_every_level_of_an_index_is_a_column(people):
     spec, indexed = trained_on(people), people.set_index(["name", "sex"])
     indexed.to_parquet("x.parquet")
     assert read(path="x.parquet").spec == spec and spec.store(indexed).equal(spec.store(people))
+    assert spec.store(people.set_index("age")).equal(spec.store(people))
     days = pd.date_range("2024-01-01", periods=40)
     sales = pd.DataFrame({"shop": "a", "day": days, "sales": np.arange(40.0) ** 2})
     sales[::-1].set_index(["shop", "day"]).to_parquet("x.parquet")

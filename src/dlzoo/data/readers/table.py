@@ -65,11 +65,11 @@ class Table:
         index = frame.index
         dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
         if index.nlevels > 1 or index.name is not None or dated:
-            levels = index.to_frame(index=False, allow_duplicates=True)
-            levels.columns = [
-                name or ("date" if dated else f"level_{n}") for n, name in enumerate(index.names)
-            ]
-            levels = levels.loc[:, [name not in frame.columns for name in levels.columns]]
+            levels = pd.DataFrame(index=range(len(frame)))
+            for n, name in enumerate(index.names):
+                name = name or ("date" if dated else f"level_{n}")
+                if name not in frame.columns:
+                    levels[name] = index.get_level_values(n)
             frame = pd.concat([levels, frame.reset_index(drop=True)], axis=1)
         names = [
             " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
