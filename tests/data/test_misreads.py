@@ -149,7 +149,7 @@ def test_totals_and_units_are_treated_as_in_training(people):
     with pytest.raises(DlzooError, match="row 1 holds totals"):
         spec.store(pd.read_csv("new.csv"))
     header, rows = people.to_csv(index=False).split("\n", 1)
-    for units in (",,years", "-,-,(a)", ",,%"):
+    for units in (",,years", "-,-,(a)", ",,%", "(text),(m/f),[years]"):
         file = written(f"{header}\n{units}\n{rows}")
         assert spec.store(file).equal(spec.store("x.csv")) and read(path=file).spec == spec
 

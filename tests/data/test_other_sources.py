@@ -80,6 +80,8 @@ def test_arrays_have_marks_for_missing_values_and_labels_in_one_case(caplog):
 def test_copies_of_an_image_stay_in_one_split():
     data = arrays(x=np.concatenate([PIXELS, PIXELS]))
     assert not (data.train.x[:, None] == data.test.x).flatten(2).all(dim=2).any()
+    few = arrays(x=np.concatenate([PIXELS[:4]] * 3))
+    assert [len(few.train), len(few.val), len(few.test)] == [6, 3, 3]
 
 
 @pytest.mark.parametrize("white", [16, 255])
@@ -124,6 +126,7 @@ def test_deep_images_take_the_white_of_training():
     [
         (PIXELS, LABELS),
         (torch.tensor(PIXELS), LABELS.tolist()),
+        list(zip(PIXELS, LABELS, strict=True)),
         TensorDataset(torch.tensor(PIXELS), torch.tensor(LABELS)),
     ],
 )

@@ -59,6 +59,7 @@ def _gives_units(row: list[str], below: list[list[str]], how: Reading) -> bool:
     if any(VALUE.fullmatch(cell) or cell[0].isdigit() for cell in words.values()):
         return False
     above = sum(_over_values([cell], [o[n : n + 1] for o in below]) for n, cell in words.items())
+    above = len(words) if above and all(map(UNIT.fullmatch, words.values())) else above
     again = _recurring([words.get(n, "") for n in range(len(row))], below)
     return 2 * above > len(words) and not again and not {*words.values()} & {*how.missing}
 

@@ -66,7 +66,9 @@ def in_memory(
 def _examples_and_targets(data: Any) -> tuple[Any, np.ndarray | None]:
     if isinstance(data, tuple) and len(data) == 2:
         return data[0], None if data[1] is None else _array(data[1])
-    if isinstance(data, list) or hasattr(data, "shape"):
+    first = data[0] if isinstance(data, list) and data else None
+    listed_pairs = isinstance(first, tuple) and len(first) == 2 and not np.isscalar(first[0])
+    if (isinstance(data, list) and not listed_pairs) or hasattr(data, "shape"):
         return data, None
     if isinstance(data, str | dict) or not (
         hasattr(data, "__getitem__") and hasattr(data, "__len__")

@@ -43,12 +43,16 @@ class Splitting:
         ranks = np.empty(count, int)
         ranks[order] = np.arange(len(order))
         order = np.argsort(ranks[leaders], kind="stable")  # each copy follows its leader
-        test_start = count if last else training_count(count, self.test_size, "test_size")
-        cuts = [training_count(test_start, self.val_size), test_start]
         starts = np.append(np.flatnonzero(leaders[order] == order), count)
-        parts = [
-            rng.permutation(part) for part in np.split(order, starts[starts.searchsorted(cuts)])
-        ]
+
+        def between_families(cut: int) -> int:
+            return int(starts[max(starts.searchsorted(cut, "right") - 1, 1)])
+
+        test_start = between_families(
+            training_count(count, 0 if last else self.test_size, "test_size")
+        )
+        cuts = [between_families(training_count(test_start, self.val_size)), test_start]
+        parts = [rng.permutation(part) for part in np.split(order, cuts)]
         return [*parts[:2], np.arange(count, len(x))] if last else parts
 
 
