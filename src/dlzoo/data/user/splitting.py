@@ -46,7 +46,7 @@ class Splitting:
         starts = np.append(np.flatnonzero(leaders[order] == order), count)
 
         def between_families(cut: int) -> int:
-            return int(starts[max(starts.searchsorted(cut, "right") - 1, 1)])
+            return int(starts[max(int(starts.searchsorted(cut, "right")) - 1, 1)])
 
         test_start = between_families(
             training_count(count, 0 if last else self.test_size, "test_size")
