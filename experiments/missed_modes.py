@@ -19,9 +19,11 @@ from pairings import own_files
 
 from dlzoo.config.compose import compose
 from dlzoo.evaluation import partition
-from dlzoo.evaluation.likelihood import Annealing, likelihoods, log_z
-from dlzoo.runs.building import build_data, prepare
-from dlzoo.runtime.random import bernoulli, seeded
+from dlzoo.evaluation.likelihood import Annealing, log_z
+from dlzoo.kernels.draws import bernoulli
+from dlzoo.runs.building import prepare
+from dlzoo.runs.loading import build_data
+from dlzoo.runtime.random import seeded
 from dlzoo.samplers.annealing import Base
 from dlzoo.sklearn import BernoulliRBM
 from dlzoo.training.loop import Observer
@@ -43,11 +45,11 @@ JOBS = GROUPS["small"] | GROUPS["large"]
 def of_recipe(words, annealing):
     training = prepare(compose(words))
     training.run(Observer())
-    found = likelihoods(training.model, training.data, annealing)
+    found = training.task.likelihoods(training.data, annealing)
     log_p = next(value for key, value in found.items() if key.startswith("val/"))
     if "log_z_missed" in found:
         return found["log_z_missed"], log_p
-    rbm = getattr(training.model, "top", training.model)
+    rbm = training.task.rbm
     with torch.no_grad():
         h = torch.full((1, rbm.code_size), 0.5)
         base = Base.at_means(rbm, rbm.decode(h), h)

@@ -24,9 +24,10 @@ from dlzoo.config.compose import compose
 from dlzoo.config.pairings import pairings
 from dlzoo.data.specs.forecasting import SeriesSpec
 from dlzoo.data.specs.sequences import present
-from dlzoo.evaluation.metrics import forecast_misses, score, squared_error
 from dlzoo.models.layer import Reconstructor
 from dlzoo.runs.building import prepare
+from dlzoo.tasks.forecast import Forecast
+from dlzoo.tasks.reconstruct import squared_error
 from dlzoo.training.loop import Observer
 
 
@@ -65,7 +66,7 @@ def constant_score(model, data) -> float:
         mean = spec.prepare(train.x).flatten(1).mean(dim=0)
         return squared_error(lambda x: mean, spec, val)
     if isinstance(spec, SeriesSpec):
-        return forecast_misses(torch.zeros(1), spec, val).mean().item()
+        return Forecast(model, spec).misses(torch.zeros(1), val).mean().item()
     if spec.stepwise:
         seen, wanted = (split.y[present(split.y)] for split in (train, val))
         if seen.is_floating_point():
@@ -86,7 +87,7 @@ def try_pairing(words: list[str]) -> str:
     except DlzooError as error:
         return f"{type(error).__name__}: {error}"
     model, data = training.model, training.data
-    metric, value = next(iter(score(model, data.spec, data.val, "val").items()))
+    metric, value = next(iter(training.task.score(data.val, "val").items()))
     constant, seconds = constant_score(model, data), time.monotonic() - began
     return f"{metric} | {value:.4g} | {constant:.4g} | {value / constant:.2f} | {seconds:.0f}"
 
@@ -105,7 +106,11 @@ def main() -> None:
         files = own_files(Path(folder))
         for dataset in arguments.datasets:
             for (model, trainer), suited in pairings(Catalog()).items():
-                if dataset in suited and model in arguments.models:
+                if (
+                    dataset in suited
+                    and dataset not in ("memory", "torchvision")
+                    and model in arguments.models
+                ):
                     words = [f"model={model}", f"trainer={trainer}", f"dataset={dataset}"]
                     words += files.get(dataset, []) + arguments.settings
                     words += cut_short(trainer, arguments.epochs) if arguments.epochs else []

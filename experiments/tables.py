@@ -17,9 +17,8 @@ import pandas as pd
 from sklearn import datasets
 
 from dlzoo.config.compose import compose
-from dlzoo.evaluation.report import Report
+from dlzoo.reporting.console import log
 from dlzoo.runs.building import prepare
-from dlzoo.runs.console import log
 from dlzoo.training.loop import Observer
 
 UNSEEN = {  # the package's file, its target, and columns that would give the target away
@@ -52,7 +51,7 @@ def scores(settings, metric, validating):
     training = prepare(compose(settings))
     training.run(Observer())
     data = replace(training.data, test=training.data.val) if validating else training.data
-    metrics = Report(training.model, data).metrics
+    metrics = training.task.report(data)
     return metrics[f"test/{metric}"], metrics[f"baseline/{metric}"]
 
 

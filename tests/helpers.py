@@ -14,9 +14,13 @@ from scipy.stats import chisquare
 
 import dlzoo
 from dlzoo.config.compose import compose
+from dlzoo.config.stages import BackpropSettings, UpDownSettings
+from dlzoo.data.specs.spec import Spec
 from dlzoo.models import RBM
+from dlzoo.rules import Backprop
 from dlzoo.runs import checkpoints
 from dlzoo.runs.building import prepare
+from dlzoo.tasks import task_for
 from dlzoo.training.loop import Observer
 
 TINY_DBN = [
@@ -114,7 +118,14 @@ def contrastive(**changes):
 
 @functools.cache
 def _usual_contrastive():
-    return compose(["model=rbm"]).trainer
+    return UpDownSettings(**compose(["model=rbm"]).trainer.arguments)
+
+
+def backprop(model, kind=Backprop, spec=None, dtype=torch.float32, **settings):
+    """A rule for this model, which classifies unless it or the spec says otherwise."""
+    usual = BackpropSettings(**compose(["model=mlp"]).trainer.arguments)
+    task = task_for(model, spec or Spec((1,), "binary", classes=[0, 1]))
+    return kind(model, task, usual.model_copy(update=settings), dtype)
 
 
 def _one_stage(settings):

@@ -12,6 +12,7 @@ import torch
 from helpers import EVERY_RULE, FEW_DIGITS, Saver, training_of
 
 import dlzoo
+from dlzoo.kernels import draws
 from dlzoo.runtime import distributed, random
 from dlzoo.training.batches import Batches
 from dlzoo.training.loop import Observer
@@ -21,7 +22,9 @@ RBM = f"model=rbm model.hidden=8 {FEW_DIGITS} {PLAIN}"
 JOINED = {
     "backprop": f"model=mlp model.hidden=8 {FEW_DIGITS} {PLAIN} trainer.clip=0.1",
     "padded sequences": f"{EVERY_RULE['gru']} model.recurrent_dropout=0",
-    "carried state": f"{EVERY_RULE['gru before']} model.recurrent_dropout=0 model.dropout=0",
+    "carried state": (
+        f"{EVERY_RULE['gru before']} model.recurrent_dropout=0 model.dropout=0 trainer.restart=0"
+    ),
     "perceptron": EVERY_RULE["perceptron"],
     "cd": RBM,
     "centred pcd": f"{RBM} trainer.persistent=true trainer.centred=true trainer.sparsity=0.1",
@@ -36,7 +39,7 @@ def draws_by_row():
         table = torch.rand(16, x.shape[1], generator=random.generator(next(calls)))
         return table[distributed.rank :: distributed.ranks][: len(x)].clone()
 
-    return patch.object(random, "uniform_like", uniform_like)
+    return patch.object(draws, "uniform_like", uniform_like)
 
 
 def gradients(settings):
@@ -92,13 +95,13 @@ def main():
 @contextmanager
 def seeded_streams():
     """The first number of each draw."""
-    firsts, usual = [], random.uniform_like
+    firsts, usual = [], draws.uniform_like
 
     def noting(x, fine=False):
-        firsts.append((draws := usual(x, fine)).flatten()[0].item())
-        return draws
+        firsts.append((drawn := usual(x, fine)).flatten()[0].item())
+        return drawn
 
-    with patch.object(random, "uniform_like", noting):
+    with patch.object(draws, "uniform_like", noting):
         yield firsts
 
 

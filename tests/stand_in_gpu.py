@@ -7,7 +7,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from dlzoo.runtime import graphs, random
+from dlzoo.kernels import draws
+from dlzoo.runtime import graphs
 
 # Each makes the host wait, for a value or for a shape that depends on values.
 WAITS = {"_local_scalar_dense", "nonzero", "bincount", "equal", "masked_select", "_unique2"}
@@ -61,7 +62,7 @@ def install(monkeypatch):
 
 
 def draw_as_a_gpu_does(monkeypatch):
-    monkeypatch.setattr(random, "_FEW", float("inf"))
+    monkeypatch.setattr(draws, "_FEW", float("inf"))
 
 
 class OnlyOnDevice(TorchDispatchMode):

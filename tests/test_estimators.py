@@ -69,14 +69,14 @@ def test_sparse_input_gives_the_dense_result():
     np.testing.assert_array_equal(sparse, dense)
 
 
-def test_partial_fit_learns_as_scikit_learns_does():
+def test_partial_fit_learns_at_least_as_well_as_scikit_learns():
     scores = []
     for kind in (BernoulliRBM, neural_network.BernoulliRBM):
         rbm = kind(16, batch_size=20, random_state=0)
         for batch in np.split(PIXELS[:1780], 89) * 4:
             rbm.partial_fit(batch)
         scores.append(rbm.score_samples(np.tile(PIXELS, (10, 1))).mean())
-    assert scores[0] == pytest.approx(scores[1], abs=1.5) and scores[0] > -25
+    assert scores[0] > scores[1] and scores[0] > -25
 
 
 def test_they_work_in_a_pipeline_under_a_grid_search():

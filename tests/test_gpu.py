@@ -68,7 +68,7 @@ def test_the_gradient_is_the_cpus(name):
         training = training_of(f"{settings} precision=float32")
         [stage] = training.stages
         batches = Batches(stage, training.data, training.augment, seed=0)
-        stage.trained.eval()  # without dropout, whose masks would differ
+        stage.model.eval()  # without dropout, whose masks would differ
         stage.rule(*batches.gather(batches.order(0)[:1])[0])
         return [p.grad.cpu() for p in stage.parameters.values()]
 

@@ -16,7 +16,8 @@ from matplotlib.figure import Figure
 
 import dlzoo
 from dlzoo.config import paths
-from dlzoo.runs import building, console, pictures, recorder
+from dlzoo.reporting import console, pictures
+from dlzoo.runs import building, recorder
 from dlzoo.runtime import files
 from dlzoo.runtime.files import atomic_write, write_bytes
 

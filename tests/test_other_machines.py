@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from dlzoo import DlzooError
-from dlzoo.runs import console
+from dlzoo.reporting import console
 from dlzoo.runtime import distributed, memory
 from dlzoo.runtime.device import choose_device
 from dlzoo.sweeps import launching, workers

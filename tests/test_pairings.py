@@ -16,14 +16,15 @@ from dlzoo.config.compose import compose
 from dlzoo.config.pairings import pairings, pairings_table
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
-from dlzoo.runs import building, checkpoints, figures
+from dlzoo.reporting.board import Board
+from dlzoo.runs import building, checkpoints, loading
 from dlzoo.runs.folder import RunFolder
-from dlzoo.training.adapting import adapted
+from dlzoo.training.auto_sizes import adapted
 from dlzoo.training.loop import Observer
 
 CATALOG = Catalog()
 PAIRINGS = pairings(CATALOG)
-DATASETS = list(CATALOG.files("dataset"))
+DATASETS = sorted(CATALOG.files("dataset").keys() - {"memory"})
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +37,7 @@ def stand_in(name, files):
     images = Split(torch.randint(256, (60, 1, 28, 28), dtype=torch.uint8), torch.arange(60) % 10)
     if name in ("ptb", "shakespeare"):
         tokens = "words" if name == "ptb" else "characters"
-        return building.build_data(
+        return loading.build_data(
             compose(["model=rnn", "dataset=text", *files["text"], f"dataset.tokens={tokens}"])
         )
     if name == "digit_strings":
@@ -65,7 +66,7 @@ def few_examples(config, files):
     if {"mirrors", "source"} & set(config.dataset.arguments):
         whole = stand_in(config.dataset.name, files)
     else:
-        whole = building.build_data(config)
+        whole = loading.build_data(config)
     return Data(whole.spec, whole.train[:8], whole.val[:4], whole.test[:4])
 
 
@@ -148,7 +149,7 @@ def test_each_family_goes_through_every_command(
             raise SystemExit("killed")
 
     with monkeypatch.context() as patch:
-        patch.setattr(figures, "of_run", lambda *_: [])
+        patch.setattr(Board, "add_figures", lambda *_: None)
         whole = dlzoo.fit(*words)
         patch.setattr(RunFolder, "write_checkpoint", die_after_an_epoch)
         with pytest.raises(SystemExit, match="killed"):

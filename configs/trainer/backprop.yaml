@@ -1,11 +1,4 @@
 # Backpropagation through the whole network.
-defaults: [_stage, _self_]
+defaults: [_backprop, _self_]
 
-batch_size: 128
-lr: 0.002
-optimizer:
-  _target_: torch.optim.AdamW
-warmup: 0.03
-weight_decay: 0.01
-label_smoothing: 0
-adversarial: 0  # length of the worst small change to each example, which is learnt too
+_target_: dlzoo.trainers.Backprop

@@ -1,17 +1,4 @@
 # Contrastive divergence for one RBM, without autograd.
-defaults: [_stage, _self_]
+defaults: [_contrastive, _self_]
 
-gibbs_steps: 1  # of the sampler, for each update
-persistent: false  # true lets the chains carry on; under tempering they always do
-scouts: 32  # chains that search far from the data for modes that the others have missed
-sampler: gibbs  # or tempering, metropolis
-temperatures: 10  # of tempering
-proposal: symmetric  # of metropolis; asymmetric draws from the visible biases
-block: 1  # variables that metropolis accepts or refuses together; null is all
-centred: false
-base_rates: true  # start the visible biases at the data's means; the 2006 code starts them at 0
-sparsity: null  # the hidden units' target mean
-sparsity_cost: 0.5
-momentum: auto  # 0.9; or 0 if the chains persist, since they and the weights would oscillate
-initial_momentum_epochs: 1  # the first gradients are large
-weight_decay: 0.0002  # Hinton & Salakhutdinov 2006
+_target_: dlzoo.trainers.Contrastive

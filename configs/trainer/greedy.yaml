@@ -1,6 +1,7 @@
 # Pretrain layer by layer, then fine-tune by backpropagation.
-defaults: [contrastive@pretrain, backprop@finetune, _self_]
+defaults: [_contrastive@pretrain, _backprop@finetune, _self_]
 
+_target_: dlzoo.trainers.Greedy
 pretrain:
   base_rates: false  # as in the 2006 code
   scouts: 0  # these RBMs only give features, which far modes do not harm

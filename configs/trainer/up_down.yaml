@@ -1,6 +1,7 @@
 # Pretrain layer by layer, then fine-tune as a generative model, without autograd.
-defaults: [contrastive@pretrain, contrastive@finetune, _self_]
+defaults: [_contrastive@pretrain, _contrastive@finetune, _self_]
 
+_target_: dlzoo.trainers.UpDown
 pretrain:
   base_rates: false  # as in the 2006 code
 finetune:

@@ -76,7 +76,7 @@ def main():
     arguments = parser.parse_args()
     announce()
     torch.manual_seed(0)
-    data, batch_size = load("dataset=mnist"), compose(JOB).trainer.finetune.batch_size
+    data, batch_size = load("dataset=mnist"), compose(JOB).trainer.finetune["batch_size"]
     x = data.train.x.flatten(1) / 255
     if arguments.measure == "epoch":
         one_epoch(data, x, batch_size, arguments.rounds)

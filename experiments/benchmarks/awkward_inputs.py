@@ -21,7 +21,7 @@ import pandas as pd
 
 import dlzoo
 from dlzoo.config.compose import compose
-from dlzoo.runs.building import build_data
+from dlzoo.runs.loading import build_data
 
 Job = Callable[[], object]
 TEXT_RUN = Path(__file__).resolve().parents[2] / "tests/fixtures/format_1/lstm"

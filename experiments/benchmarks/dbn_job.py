@@ -18,6 +18,7 @@ from timing import announce, command, load, print_header, print_row
 from torch import nn
 
 from dlzoo.config.compose import compose
+from dlzoo.config.stages import GreedySettings
 
 JOB = ["model=dbn", "dataset=mnist", "device=cpu"]
 
@@ -26,9 +27,10 @@ def plain_job(seed, folder):
     torch.manual_seed(seed)
     config = compose(JOB)
     data = load("dataset=mnist", f"dataset.val_size={config.dataset.val_size}")
-    sizes, settings = config.model.arguments, config.trainer.finetune
+    trainer = GreedySettings(**config.trainer.arguments)
+    sizes, settings = config.model.arguments, trainer.finetune
     x = data.train.x.flatten(1) / 255
-    rbms = plain.pretrain(x, sizes["hidden"], config.trainer.pretrain.epochs, sizes["init_std"])
+    rbms = plain.pretrain(x, sizes["hidden"], trainer.pretrain[0].epochs, sizes["init_std"])
     output = nn.Linear(sizes["hidden"][-1], 10)
     model = nn.Sequential(nn.Dropout(sizes["input_dropout"]), plain.encoder(rbms), output)
     adamw = plain.adamw_like(model, settings, settings.epochs * -(-len(x) // settings.batch_size))

@@ -15,7 +15,7 @@ from timing import announce, print_header, print_row, timed
 from dlzoo.config.compose import compose
 from dlzoo.runs.building import prepare
 from dlzoo.runtime import distributed
-from dlzoo.runtime.device import keeping_freed_memory
+from dlzoo.runtime.allocation import keeping_freed_memory
 from dlzoo.training.batches import Batches
 
 CASES = {

@@ -17,8 +17,7 @@ from sklearn.neural_network import BernoulliRBM
 from timing import announce, dlzoo_epochs, load, print_header, print_row, race, timed
 
 from dlzoo.evaluation.partition import ais
-from dlzoo.runtime.device import keeping_freed_memory
-from dlzoo.runtime.working import WorkingCopy
+from dlzoo.runtime.allocation import keeping_freed_memory
 from dlzoo.samplers.annealing import Base, schedule
 from dlzoo.samplers.gibbs import Gibbs
 from dlzoo.samplers.tempering import Tempering
@@ -27,11 +26,9 @@ CHAINS, UPDATES, GIBBS_STEPS, AIS_STEPS = 100, 100, 400, 1000
 
 
 def dlzoo_chain(make, rbm, dtype, v, steps=GIBBS_STEPS):
-    sampler = make(rbm := WorkingCopy(rbm, dtype).model)
+    sampler = make(rbm)
     sampler.init(v.to(dtype))
-    with rbm.unchanging(len(v), steps):
-        for _ in range(steps):
-            sampler.step()
+    sampler.run(steps)
 
 
 def peer_chains(rbm, v):

@@ -27,7 +27,7 @@ from dlzoo.data.specs.sequences import FrameSpec
 from dlzoo.data.splits import Data, Split
 from dlzoo.models import Recurrent
 from dlzoo.models.generation import continuation
-from dlzoo.runtime.device import keeping_freed_memory
+from dlzoo.runtime.allocation import keeping_freed_memory
 from dlzoo.training.optimization import Optimization
 
 SIZES = [  # time, batch, inputs, hidden, steps timed

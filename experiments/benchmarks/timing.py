@@ -16,12 +16,12 @@ import torch
 from dlzoo.config.compose import compose
 from dlzoo.data.download import data_folder
 from dlzoo.data.splits import Data
-from dlzoo.runs import building, console
+from dlzoo.reporting import console
+from dlzoo.runs import building, loading
 from dlzoo.runs.folder import RunFolder
 from dlzoo.runs.recorder import Recorder
 from dlzoo.runtime.device import has_bfloat16
 from dlzoo.training.loop import Training
-from dlzoo.training.trainers import plan
 
 
 def announce(device: torch.device | None = None) -> None:
@@ -75,15 +75,13 @@ def unpack_mnist(root: str) -> None:
 
 
 def load(*settings: str) -> Data:
-    return building.build_data(compose(["model=rbm", *settings]))
+    return loading.build_data(compose(["model=rbm", *settings]))
 
 
 def dlzoo_epochs(data: Data, *settings: str) -> tuple[float, Training]:
     """The seconds that the real loop takes, with its scoring, TensorBoard and checkpoints."""
-    config = compose(["device=cpu", *settings])
-    model = building.build_model(config, data.spec).to(data.train.x.device)
-    stages = plan(model, config.trainer, data, config.precision)
-    training = Training(model, stages, data, config.augment, config.seed)
+    config = compose([f"device={data.train.x.device}", *settings])
+    training = building.build_training(config, data)
     with (
         tempfile.TemporaryDirectory() as path,
         Recorder(RunFolder(path), config, training, 0) as recorder,

@@ -2,7 +2,7 @@
 
 from lesson import panels, save, train
 
-from dlzoo.runs.figures.decisions import draw_fitted_curve
+from dlzoo.figures.decisions import draw_fitted_curve
 
 figure, four = panels(4, width=3.1)
 for axes, width in zip(four, (1, 3, 12, 30), strict=True):

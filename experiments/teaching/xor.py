@@ -2,7 +2,7 @@
 
 from lesson import panels, save, train
 
-from dlzoo.runs.figures.decisions import draw_boundary
+from dlzoo.figures.decisions import draw_boundary
 
 MODELS = {
     "Perceptron": "model=perceptron",

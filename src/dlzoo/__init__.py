@@ -11,15 +11,44 @@ from typing import TYPE_CHECKING, Any
 from dlzoo.errors import Diverged, DlzooError
 
 if TYPE_CHECKING:
-    from dlzoo.runs.run import Run
+    from collections.abc import Sequence
 
-__all__ = ["Diverged", "DlzooError", "fit", "load"]
+    from dlzoo.models.units import Units
+    from dlzoo.rules.rule import Rule
+    from dlzoo.runs.run import Run
+    from dlzoo.samplers.sampler import Sampler
+    from dlzoo.tasks.task import Task
+    from dlzoo.trainers.trainer import Trainer
+    from dlzoo.training.callbacks import Callback
+
+__all__ = [
+    "Callback",
+    "Diverged",
+    "DlzooError",
+    "Rule",
+    "Sampler",
+    "Task",
+    "Trainer",
+    "Units",
+    "fit",
+    "load",
+]
+_BASE_CLASSES = {
+    "Callback": "training.callbacks",
+    "Rule": "rules.rule",
+    "Sampler": "samplers.sampler",
+    "Task": "tasks.task",
+    "Trainer": "trainers.trainer",
+    "Units": "models.units",
+}
 
 # Imports sit inside the functions so that a mistake in the settings is reported before torch loads.
 
 
 def fit(
     *overrides: str,
+    data: Any = None,
+    callbacks: Sequence[Callback] = (),
     config_dir: str | Path | None = None,
     config_path: str | Path | None = None,
     config_name: str | None = None,
@@ -30,6 +59,8 @@ def fit(
 
     Args:
         overrides: settings as on the command line, such as "model.hidden=[64,64]".
+        data: x, (x, y), a DataFrame or a torch Dataset. Give it again to resume.
+        callbacks: instances of `Callback`. Give them again to resume.
         config_dir: a folder of your own config files.
         config_path: the folder of the file to start from. A run's folder repeats that run.
         config_name: that file's name, if it is not config.yaml.
@@ -43,16 +74,22 @@ def fit(
     _import_rich()
     words = [*overrides, *as_words(settings)]
     if request := read_resume(words):
-        from dlzoo.runs.fitting import resume
+        from dlzoo.runs.fitting import JobContext, resume
 
-        return resume(request, trust)
+        return resume(request, trust, JobContext(data=data, callbacks=callbacks))
     catalog = Catalog(config_dir, config_path, config_name)
+    if data is not None and not catalog.run:
+        words = [word for word in words if word not in ("dataset=arrays", "dataset=table")]
+        words.insert(0, "dataset=memory")
     config = Composer(catalog, trust=trust).compose(words)
+    if data is not None and config.dataset.dotted_name != "dlzoo.data.in_memory":
+        raise DlzooError(f"Give either data= or dataset={config.dataset.name}, not both.")
 
-    from dlzoo.runs.fitting import start
+    from dlzoo.runs.fitting import JobContext, start
     from dlzoo.runs.repeating import repeat
 
-    return repeat(catalog.run, config) if catalog.run else start(config)
+    context = JobContext(data=data, callbacks=callbacks)
+    return repeat(catalog.run, config, context) if catalog.run else start(config, context)
 
 
 def load(folder: str | Path, *, device: str = "cpu", trust: bool = False) -> Run:
@@ -62,6 +99,12 @@ def load(folder: str | Path, *, device: str = "cpu", trust: bool = False) -> Run
     from dlzoo.runs.run import Run
 
     return Run.load(folder, device=device, trust=trust)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _BASE_CLASSES:
+        raise AttributeError(f"module 'dlzoo' has no attribute '{name}'")
+    return getattr(import_module(f"dlzoo.{_BASE_CLASSES[name]}"), name)
 
 
 @cache

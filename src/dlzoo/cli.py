@@ -11,8 +11,8 @@ from typing import Any
 import dlzoo
 from dlzoo.config.catalog import CONFIG_FLAGS
 from dlzoo.errors import DlzooError
+from dlzoo.runtime.allocation import own_this_process
 from dlzoo.runtime.files import remove_partials
-from dlzoo.runtime.garbage import collect_seldom
 
 
 def make_parser(command: str, description: str | None) -> argparse.ArgumentParser:
@@ -42,7 +42,7 @@ def config_flags(arguments: argparse.Namespace) -> dict[str, Any]:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    collect_seldom()
+    own_this_process()
     try:
         yield
     except BrokenPipeError:  # as under `| head`
@@ -74,7 +74,7 @@ def apply_to_file(command: str, description: str | None, argv: Sequence[str] | N
         device = options.get("device", "auto")
         run = dlzoo.load(options["run"], device=device, trust=arguments.trust)
 
-        from dlzoo.runs.exports import write_answers
+        from dlzoo.inference.exports import write_answers
 
         write_answers(run, command, source, target, **how)
 

@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     annealing = take_numbers(options, dict.fromkeys(ANNEALING, int))
     run = dlzoo.load(options["run"], device=options.get("device", "auto"), trust=arguments.trust)
 
-    from dlzoo.runs.console import show_metrics
+    from dlzoo.reporting.console import show_metrics
 
     show_metrics(run.evaluate(options.get("data_dir"), options.get("dataset.path"), **annealing))
 

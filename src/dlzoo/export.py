@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     options = read_options(arguments.settings, ["run", "output"], [])
     with new_file(options["output"], [".onnx"]) as target:
-        from dlzoo.runs.onnx import export
+        from dlzoo.inference.onnx import export
 
         export(dlzoo.load(options["run"], trust=arguments.trust), target)
     print(f"Wrote {target}, and checked it with onnxruntime")

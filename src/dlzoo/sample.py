@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         device = options.get("device", "auto")
         run = dlzoo.load(options["run"], device=device, trust=arguments.trust)
 
-        from dlzoo.runs.exports import write_sample
+        from dlzoo.inference.exports import write_sample
 
         write_sample(run, how, options.get("input"), target)
 

@@ -21,7 +21,7 @@ def test_model_and_data_pick_the_trainer_and_the_recipe():
 
 def test_a_recipe_can_be_turned_off():
     config = compose(["model=dbn", "dataset=mnist", "recipe=null", "experiment=null"])
-    assert (config.recipes, config.trainer.finetune.epochs) == ([], "auto")
+    assert (config.recipes, config.trainer.finetune["epochs"]) == ([], "auto")
 
 
 def test_a_tilde_that_names_no_home_is_part_of_the_name():
@@ -38,8 +38,8 @@ def test_the_command_line_beats_the_experiment_which_beats_the_recipe():
     recipe = compose(["model=autoencoder", "dataset=mnist"])
     experiment = compose(["experiment=hinton2006_mnist"])
     typed = compose(["experiment=hinton2006_mnist", "trainer.pretrain.epochs=1"])
-    assert recipe.trainer.pretrain.epochs != experiment.trainer.pretrain.epochs == 50
-    assert typed.trainer.pretrain.epochs == 1
+    assert recipe.trainer.pretrain["epochs"] != experiment.trainer.pretrain["epochs"] == 50
+    assert typed.trainer.pretrain["epochs"] == 1
 
 
 @pytest.mark.parametrize("name", Catalog().files("experiment"))

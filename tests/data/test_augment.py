@@ -7,8 +7,9 @@ from scipy.ndimage import gaussian_filter
 from dlzoo.config.compose import compose
 from dlzoo.data import digits
 from dlzoo.data.augment import distort, pixel_centres, smooth_noise
-from dlzoo.evaluation.metrics import score
-from dlzoo.runtime.random import seeded, uniform_like
+from dlzoo.kernels.draws import uniform_like
+from dlzoo.runtime.random import seeded
+from dlzoo.tasks import task_for
 
 
 def augment(**settings):
@@ -71,5 +72,6 @@ def test_only_training_batches_are_distorted():
     for split in ("train", "val", "test"):
         assert torch.equal(getattr(training.data, split).x, getattr(clean, split).x)
     assert (
-        score(training.model, clean.spec, clean.val, "val").items() <= training.history[-1].items()
+        task_for(training.model, clean.spec).score(clean.val, "val").items()
+        <= training.history[-1].items()
     )

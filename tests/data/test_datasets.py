@@ -6,8 +6,8 @@ from dlzoo.config.compose import compose
 from dlzoo.data import curves, digits, xor
 from dlzoo.data.builtin.generated import _ink
 from dlzoo.evaluation.baselines import PCA
-from dlzoo.evaluation.metrics import squared_error
-from dlzoo.runs.building import build_data
+from dlzoo.runs.loading import build_data
+from dlzoo.tasks.reconstruct import squared_error
 
 
 def load(folder, *settings):

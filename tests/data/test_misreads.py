@@ -11,7 +11,7 @@ import torch
 from dlzoo import DlzooError
 from dlzoo.config.compose import compose
 from dlzoo.data.readers import table_files
-from dlzoo.runs.building import build_data
+from dlzoo.runs.loading import build_data
 
 
 def read(*settings, path="x.csv", dataset="table"):

@@ -15,7 +15,7 @@ from dlzoo import DlzooError
 from dlzoo.config.compose import compose
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.user.memory import in_memory
-from dlzoo.runs.building import build_data
+from dlzoo.runs.loading import build_data
 from dlzoo.sklearn import DBNClassifier
 
 RNG = np.random.default_rng(0)

@@ -14,7 +14,7 @@ from dlzoo.config.compose import compose
 from dlzoo.data.readers.pictures import read_pictures
 from dlzoo.data.stored_rows import StoredRows
 from dlzoo.data.user import arrays as own_arrays
-from dlzoo.runs.building import build_data
+from dlzoo.runs.loading import build_data
 
 PIXELS = np.random.default_rng(0).integers(256, size=(40, 5, 6), dtype=np.uint8)
 LABELS = np.arange(40, dtype=np.uint8) % 2

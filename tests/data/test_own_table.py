@@ -13,7 +13,7 @@ from dlzoo.config.compose import compose
 from dlzoo.data.readers import table_files
 from dlzoo.data.stored_rows import StoredRows
 from dlzoo.data.user.splitting import Splitting
-from dlzoo.runs.building import build_data
+from dlzoo.runs.loading import build_data
 
 
 @pytest.fixture

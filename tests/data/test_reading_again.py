@@ -11,7 +11,7 @@ from dlzoo import DlzooError
 from dlzoo.config.compose import compose
 from dlzoo.config.schema import check
 from dlzoo.data.readers import table_files
-from dlzoo.runs.building import build_data, require_same_data
+from dlzoo.runs.loading import build_data, require_same_data
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(

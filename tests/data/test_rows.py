@@ -3,7 +3,7 @@ import pytest
 
 from dlzoo import DlzooError
 from dlzoo.data.readers import rows as reader
-from dlzoo.runs.writers import numbered, write_csv, write_npy
+from dlzoo.reporting.writers import numbered, write_csv, write_npy
 
 
 def read_rows(path):

@@ -9,7 +9,7 @@ from dlzoo.data.builtin.strings import scatter
 from dlzoo.data.builtin.time_lags import SYMBOLS, legal_successors
 from dlzoo.data.specs.sequences import present
 from dlzoo.data.splits import Split
-from dlzoo.evaluation.metrics import score
+from dlzoo.tasks import task_for
 
 REBER = "B(TS*X(XT*VP)*(S|XT*VV)|PT*V(PXT*V)*(V|PS))E"
 
@@ -40,7 +40,7 @@ def test_a_sum_is_wrong_if_it_misses_by_the_papers_tolerance():
     half = torch.nn.Linear(1, 1)
     half.forward = lambda x: torch.full((len(x), 1), 0.5)
     expected = ((adding.test.y - 0.5).abs() >= 0.04).double().mean().item()
-    assert score(half, adding.spec, adding.test, "t")["t/error"] == expected
+    assert task_for(half, adding.spec).score(adding.test, "t")["t/error"] == expected
 
 
 def test_reber_strings_are_grammatical_and_the_test_ones_are_new():
@@ -66,7 +66,7 @@ def test_the_grammar_fails_a_model_that_forgets_the_second_symbol():
 
     def error(seen):
         model.every_step = lambda x, state: (legal_successors(seen(x.clone())).float(), [])
-        return score(model, reber.spec, reber.test, "t")["t/error"]
+        return task_for(model, reber.spec).score(reber.test, "t")["t/error"]
 
     assert error(lambda x: x) == 0
     always_t = error(lambda x: x.index_fill_(1, torch.tensor([1]), SYMBOLS.index("T")))

@@ -8,8 +8,8 @@ import torch
 from dlzoo import DlzooError
 from dlzoo.config.compose import compose
 from dlzoo.data.readers.dates import following
-from dlzoo.evaluation.report import Report
-from dlzoo.runs.building import build_data
+from dlzoo.runs.loading import build_data
+from dlzoo.tasks import task_for
 
 DAYS = pd.date_range("2024-01-25", periods=40)
 SALES = 1000.5 + 10 * np.arange(40.0) ** 1.5 // 1
@@ -82,7 +82,7 @@ def test_nothing_after_the_training_split_reaches_it():
 def test_the_errors_are_in_the_files_units_beside_the_last_value_forecast():
     data, model = read(lines()), torch.nn.Identity()
     model.forward = lambda x: torch.ones(len(x), 1)
-    metrics = Report(model, data).metrics
+    metrics = task_for(model, data.spec).report(data)
     forecasts = data.spec.forecasts(torch.ones(8, 1), data.test.x)[:, 0].numpy()
     assert metrics["baseline/mae"] == pytest.approx(np.diff(SALES)[-8:].mean(), 1e-5)
     assert metrics["test/mae"] == pytest.approx(abs(forecasts - SALES[-8:]).mean(), 1e-5)

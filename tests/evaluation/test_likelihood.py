@@ -17,8 +17,8 @@ from dlzoo.evaluation import partition
 from dlzoo.evaluation.health import health, pseudo_likelihood
 from dlzoo.evaluation.likelihood import Annealing, log_z
 from dlzoo.evaluation.partition import Estimate, ais, exact_log_z, reverse_ais_log_z
+from dlzoo.kernels.activations import softplus_sum
 from dlzoo.models import RBM
-from dlzoo.runtime.activations import softplus_sum
 from dlzoo.samplers.annealing import Base, schedule
 from dlzoo.samplers.scouts import log_mass
 

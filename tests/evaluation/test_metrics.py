@@ -7,15 +7,15 @@ from dlzoo.data import digits, wave
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
 from dlzoo.evaluation.baselines import PCA, lsa
-from dlzoo.evaluation.metrics import score
 from dlzoo.evaluation.retrieval import precision
 from dlzoo.models import MLP
+from dlzoo.tasks import task_for
 
 
 @torch.no_grad()
 def test_a_classifiers_scores_are_scikit_learns_over_uneven_blocks():
     data, model = digits(0), MLP(64, 10, [8], dropout=0.5)
-    scores = score(model, data.spec, data.train, "train")
+    scores = task_for(model, data.spec).score(data.train, "train")
     p = model(data.train.x / 16).double().softmax(1)
     assert scores["train/error"] == pytest.approx(metrics.zero_one_loss(data.train.y, p.argmax(1)))
     assert scores["train/nll"] == pytest.approx(metrics.log_loss(data.train.y, p))
@@ -25,7 +25,7 @@ def test_a_classifiers_scores_are_scikit_learns_over_uneven_blocks():
 def test_a_regressors_scores_are_scikit_learns():
     data, model = wave(10, 700, 0.1, 0, 0), MLP(1, 1, [8])
     y, outputs = data.test.y, model(data.test.x)
-    assert score(model, data.spec, data.test, "test") == pytest.approx(
+    assert task_for(model, data.spec).score(data.test, "test") == pytest.approx(
         {
             "test/squared_error": metrics.mean_squared_error(y, outputs),
             "test/mae": metrics.mean_absolute_error(y, outputs),

@@ -2,19 +2,18 @@ import copy
 
 import pytest
 import torch
-from helpers import randomised
+from helpers import backprop, randomised
 
 from dlzoo.models import Autoencoder
-from dlzoo.rules.backprop import Backprop
-from dlzoo.rules.centred import CentredBackprop
+from dlzoo.rules.centred_backprop import CentredBackprop
 
 
 @pytest.mark.parametrize("visible", ["binary", "gaussian", "softmax"])
 def test_centring_changes_the_variables_but_not_the_function(visible):
     model, x = randomised(Autoencoder(6, [5, 4, 2], visible)), torch.rand(9, 6).double()
-    plain, rule = copy.deepcopy(model), CentredBackprop(model, torch.float64)
+    plain, rule = copy.deepcopy(model), backprop(model, CentredBackprop, dtype=torch.float64)
     rule.start_epoch(x, None)
-    torch.testing.assert_close(rule(x, None), Backprop(plain, torch.float64)(x, None))
+    torch.testing.assert_close(rule(x, None), backprop(plain, dtype=torch.float64)(x, None))
 
     # By the chain rule, with b = c - μ·W.
     for (centre, weight, bias), (_, w, b) in zip(rule.maps, plain.affine_maps(), strict=True):

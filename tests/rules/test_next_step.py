@@ -3,21 +3,23 @@ from itertools import pairwise
 import pytest
 import torch
 import torch.nn.functional as F
-from helpers import randomised, training_of
+from helpers import backprop, randomised, training_of
 
-from dlzoo.data.specs.sequences import next_steps
+from dlzoo.data.specs.sequences import FrameSpec, next_steps
+from dlzoo.data.specs.tokens import TextSpec
 from dlzoo.data.splits import Stream
-from dlzoo.evaluation import sequences
-from dlzoo.evaluation.metrics import score
 from dlzoo.models import Recurrent
-from dlzoo.rules.next_step import NextStep, step_nll
+from dlzoo.rules import ThroughTime
+from dlzoo.tasks import next_step, task_for
 from dlzoo.training.batches import Batches
+
+TEXT, FRAMES = TextSpec((4,), "softmax"), FrameSpec((5, 3), "binary", next_frame=True)
 
 
 def test_the_cross_entropy_and_its_gradient_are_torchs():
     scores = (30 * torch.randn(3, 4, 6)).requires_grad_()  # some probabilities underflow
     y = torch.randint(-1, 6, (3, 4))
-    ours = step_nll(scores, y)
+    ours = task_for(None, TEXT).step_nll(scores, y)
     stock = F.cross_entropy(scores.transpose(1, 2), y, ignore_index=-1, reduction="none")
     torch.testing.assert_close(ours, stock)
     gradients = (torch.autograd.grad(loss.square().mean(), scores) for loss in (ours, stock))
@@ -31,7 +33,8 @@ def test_padding_changes_no_loss_or_gradient(frames):
 
     def loss_and_gradient(examples):
         split = next_steps(examples)
-        loss = NextStep(model, torch.float32, restart=1)(split.x, split.y)
+        model.zero_grad()
+        loss = backprop(model, ThroughTime, FRAMES if frames else TEXT, restart=1)(split.x, split.y)
         return torch.cat([loss[None], *(p.grad.flatten() for p in model.parameters())])
 
     alone = sum((len(e) - 1) * loss_and_gradient([e]) for e in examples) / 9
@@ -41,7 +44,7 @@ def test_padding_changes_no_loss_or_gradient(frames):
 @pytest.mark.parametrize(("restart", "first_step"), [(0, 0), (1, 4)])
 def test_a_window_goes_on_from_the_last_ones_state_unless_it_restarts(restart, first_step):
     model = randomised(Recurrent((4,), 5, "lstm", [3])).float()
-    tokens, rule = torch.randint(5, (2, 9)), NextStep(model, torch.float32, restart)
+    tokens, rule = torch.randint(5, (2, 9)), backprop(model, ThroughTime, TEXT, restart=restart)
     rule(tokens[:, :4], tokens[:, 1:5])
     second = rule(tokens[:1, 4:8], tokens[:1, 5:])
     scores, _ = model.every_step(tokens[:1, first_step:8])
@@ -69,7 +72,7 @@ def test_text_is_scored_on_every_token_with_the_state_that_the_context_allows(tm
     assert isinstance(test, Stream) == (context is None)
     x, y = test.x.flatten()[:99].long(), test.y.flatten()[:99].long()
     scores = torch.cat([model.every_step(piece[None])[0][0] for piece in x.split(context or 99)])
-    metrics, nll = score(model, training.data.spec, test, "t"), F.cross_entropy(scores, y)
+    metrics, nll = task_for(model, training.data.spec).score(test, "t"), F.cross_entropy(scores, y)
     assert metrics == pytest.approx({"t/nll": nll.item(), "t/perplexity": nll.exp().item()}, 1e-5)
 
 
@@ -80,8 +83,8 @@ def test_a_long_text_is_scored_in_lanes_that_each_carry_their_state(tmp_path, mo
         training.data.spec,
         training.data.test,
     )
-    nats = [score(model, spec, lane, "t")["t/nll"] for lane in (test[:8], test[8:])]
-    monkeypatch.setattr(sequences, "LANE_TOKENS", 50)
-    assert score(model, spec, test, "t")["t/nll"] == pytest.approx(
+    nats = [task_for(model, spec).score(lane, "t")["t/nll"] for lane in (test[:8], test[8:])]
+    monkeypatch.setattr(next_step, "LANE_TOKENS", 50)
+    assert task_for(model, spec).score(test, "t")["t/nll"] == pytest.approx(
         (56 * nats[0] + 43 * nats[1]) / 99
     )

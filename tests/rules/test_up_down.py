@@ -3,10 +3,9 @@ import torch
 import torch.nn.functional as F
 from helpers import binary_states, contrastive, randomised
 
-from dlzoo.evaluation.likelihood import unnormalised
 from dlzoo.models import BeliefNet
 from dlzoo.rules.up_down import UpDown
-from dlzoo.samplers import dreams
+from dlzoo.samplers import generate
 
 
 @pytest.fixture
@@ -41,7 +40,7 @@ def test_the_bound_is_the_enumerated_one_and_below_log_p(net):
     log_p = log_joint(net).logsumexp(dim=0)[..., 5]  # (h², h¹) for one x
     log_q = log_bernoulli(binary_states(2), upper.hidden_drive(three)).T
     log_q = log_q + log_bernoulli(three, lower.hidden_drive(three[5:6]))
-    draws = unnormalised(net, three[5].repeat(50_000, 1))
+    draws = net.variational_bound(three[5].repeat(50_000, 1))
     expected = (log_q.exp() * (log_p - log_q)).sum()
     assert abs(draws.mean() - expected) < 4 * draws.std() / 50_000**0.5
     assert expected < log_p.logsumexp(dim=(0, 1))
@@ -50,7 +49,7 @@ def test_the_bound_is_the_enumerated_one_and_below_log_p(net):
 @torch.no_grad()
 def test_dreams_of_a_class_have_its_enumerated_mean(net):
     start, labels = torch.zeros(20_000, 3).double(), torch.ones(20_000).long()
-    [x] = dreams.of_belief_net(net, start, [40], None, labels)
+    [x] = generate.of_belief_net(net, start, [40], None, labels)
     expected = log_joint(net)[1].logsumexp(dim=(0, 1)).softmax(dim=0) @ binary_states(3)
     torch.testing.assert_close(x.mean(dim=0), expected, rtol=0, atol=4 * 0.5 / 20_000**0.5)
 
@@ -63,10 +62,10 @@ def test_the_update_is_autograds_of_the_wake_the_top_and_the_sleep_terms(net, we
         setattr(net, name, lambda x, name=name, real=real: seen.setdefault(name, real(x)))
     x, y = torch.rand(7, 3).double(), torch.randint(2, (7,))
     rule(x, y)
-    assert seen["sleep"][-1].equal(rule.sampler.visible[:, :2])
+    assert seen["sleep"][-1].equal(rule.negative_phase.sampler.visible[:, :2])
 
     cost = net.top.free_energy(net.with_labels(seen["wake"][-1], y)).sum()
-    cost = cost - net.top.free_energy(rule.sampler.visible).sum()
+    cost = cost - net.top.free_energy(rule.negative_phase.sampler.visible).sum()
     cost = cost + weight * F.cross_entropy(net.label_scores(seen["wake"][-1]), y, reduction="sum")
     for depth, layer in enumerate(net):
         (below, above), (dreamt_below, dreamt_above) = (seen[n][depth : depth + 2] for n in seen)

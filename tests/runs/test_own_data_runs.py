@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 import dlzoo
 from dlzoo import DlzooError
 from dlzoo.data.readers import table_files
-from dlzoo.runs.building import build_data
 from dlzoo.runs.folder import RunFolder
+from dlzoo.runs.loading import build_data
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,8 @@ from dlzoo.data import digits
 @pytest.fixture(scope="module")
 def flu_run(tmp_path_factory):
     settings = "model=rbm dataset=flu model.hidden=2 trainer.sampler=tempering trainer.epochs=100"
-    return dlzoo.fit(*settings.split(), f"output_dir={tmp_path_factory.mktemp('flu')}")
+    where = f"output_dir={tmp_path_factory.mktemp('flu')}"
+    return dlzoo.fit(*settings.split(), "trainer.lr=0.5", where)
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,8 @@ import torch
 from helpers import assert_distributed_as, binary_states
 from scipy.stats import binomtest, kstest
 
-from dlzoo.runtime.random import bernoulli, keep_mask, seeded, uniform_like
+from dlzoo.kernels.draws import bernoulli, keep_mask, uniform_like
+from dlzoo.runtime.random import seeded
 
 
 def test_quick_draws_are_uniform_and_never_0_or_1():

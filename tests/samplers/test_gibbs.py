@@ -2,6 +2,7 @@ import pytest
 import torch
 from helpers import assert_distributed_as, binary_states, joint_distribution, tiny_rbm
 
+from dlzoo.kernels.products import reusing_weights
 from dlzoo.samplers.gibbs import Gibbs
 
 
@@ -35,7 +36,7 @@ def test_packed_weights_give_the_same_drives_and_only_while_promised(dtype):
         return rbm.hidden_drive(v.to(dtype)), rbm.visible_drive(h.to(dtype))
 
     usual = drives()
-    with rbm.unchanging(99, steps=100):
+    with reusing_weights(uses=100):
         torch.testing.assert_close(drives(), usual, atol=1e-4, rtol=0.01)
     rbm.weight.zero_()
     assert drives()[0].equal(rbm.hidden_bias.expand(99, -1))

@@ -11,7 +11,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
 import dlzoo
-from dlzoo.runs import building, figures
+from dlzoo.reporting.board import Board
+from dlzoo.runs import loading
 from dlzoo.sweeps.folder import JobFolder
 
 MLP = ["model=mlp", "model.hidden=8", "trainer.epochs=1", "device=cpu"]
@@ -20,8 +21,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
 @pytest.fixture(autouse=True)
 def without_pictures(monkeypatch):
-    for name in ("of_run", "of_pretraining"):
-        monkeypatch.setattr(figures, name, lambda *_: [])
+    monkeypatch.setattr(Board, "add_figures", lambda *_: None)
 
 
 def computed(sweep, stage):
@@ -36,7 +36,7 @@ def assert_as_if_alone(folder, *settings):
 
 
 def test_fine_tunings_share_one_pretraining_and_one_load_of_the_data(command, monkeypatch):
-    monkeypatch.setattr(building, "build_data", loads := Mock(wraps=building.build_data))
+    monkeypatch.setattr(loading, "build_data", loads := Mock(wraps=loading.build_data))
     command(
         "train",
         "-m",

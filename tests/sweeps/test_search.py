@@ -13,7 +13,7 @@ import dlzoo
 from dlzoo.config.catalog import Catalog
 from dlzoo.config.compose import compose
 from dlzoo.data.builtin.strings import StringSpec
-from dlzoo.runs import figures
+from dlzoo.reporting.board import Board
 from dlzoo.runs.building import build_model
 from dlzoo.sweeps.folder import JobFolder
 from dlzoo.sweeps.space import corners, read_space, usual_space
@@ -24,7 +24,7 @@ RATE = "trainer.lr=tag(log,interval(0.0001,0.1))"
 
 @pytest.fixture(autouse=True)
 def without_pictures(monkeypatch):
-    monkeypatch.setattr(figures, "of_run", lambda *_: [])
+    monkeypatch.setattr(Board, "add_figures", lambda *_: None)
 
 
 def trials_in(database, name="mlp-digits"):

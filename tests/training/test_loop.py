@@ -3,8 +3,8 @@ import torch
 from helpers import trained, training_of
 
 from dlzoo import Diverged
-from dlzoo.evaluation.metrics import score
 from dlzoo.models.stack import Stack
+from dlzoo.tasks import task_for
 from dlzoo.training.batches import Batches
 from dlzoo.training.loop import Observer
 
@@ -67,9 +67,9 @@ def test_patience_stops_early_and_keeps_the_best_epoch():
     training = trained(f"{MLP} trainer.epochs=100 trainer.lr=0.2 trainer.patience=3")
     errors = [row["val/error"] for row in training.history]
     assert len(errors) == errors.index(min(errors)) + 4 < 100
-    assert score(training.model, training.data.spec, training.data.val, "v")["v/error"] == min(
-        errors
-    )
+    assert task_for(training.model, training.data.spec).score(training.data.val, "v")[
+        "v/error"
+    ] == min(errors)
 
 
 def test_without_validation_data_patience_is_off_and_says_so(caplog):

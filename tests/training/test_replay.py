@@ -1,32 +1,39 @@
 import contextlib
 import logging
-from unittest.mock import Mock, patch
+from unittest.mock import patch
 
 import pytest
 import stand_in_gpu
 import torch
-from helpers import EVERY_RULE, assert_same_weights, tiny_rbm, trained, training_of, write_tiny_text
+from helpers import (
+    EVERY_RULE,
+    assert_same_weights,
+    backprop,
+    tiny_rbm,
+    trained,
+    training_of,
+    write_tiny_text,
+)
 from stand_in_gpu import Graph, OnlyOnDevice
 from torch import nn
 
 from dlzoo.config.compose import compose
 from dlzoo.data import stored_rows
+from dlzoo.data.builtin.strings import StringSpec
 from dlzoo.data.splits import Data
 from dlzoo.evaluation.partition import ais
 from dlzoo.models import Attention
 from dlzoo.models.cells.lstm import LSTM
-from dlzoo.rules.backprop import Backprop
 from dlzoo.runs import building
-from dlzoo.runtime import graphs, memory, tape
+from dlzoo.runtime import graphs, memory
 from dlzoo.runtime.random import seeded
 from dlzoo.runtime.replay import Replay
 from dlzoo.samplers.annealing import Base
+from dlzoo.tasks import task_for
+from dlzoo.trainers.trainer import make_trainer
 from dlzoo.training import updates
 from dlzoo.training.batches import Batches
 from dlzoo.training.loop import Observer
-from dlzoo.training.trainers import plan
-
-WITHOUT_AUTOGRAD = ["perceptron", "cd-3", "pcd", "tempering", "metropolis", "softmax", "up-down"]
 
 
 @pytest.fixture(autouse=True)
@@ -57,17 +64,6 @@ def test_muon_at_a_rate_on_the_device_takes_torchs_own_steps(monkeypatch, messag
     torch.testing.assert_close(
         replayed.model.state_dict(), eager.model.state_dict(), rtol=0, atol=1e-3
     )
-
-
-@pytest.mark.parametrize("name", WITHOUT_AUTOGRAD)
-def test_tapes_give_the_eager_run_bit_for_bit(name, monkeypatch, messages):
-    eager = trained(EVERY_RULE[name])
-    monkeypatch.setattr(updates, "TAPE_PAYS_FROM", 0)
-    monkeypatch.setattr(updates, "tape", taping := Mock(wraps=tape.tape))
-    replayed = trained(EVERY_RULE[name])
-    assert not messages() and taping.called
-    assert_same_weights(replayed.model, eager.model)
-    assert replayed.history == eager.history
 
 
 def test_annealing_by_graphs_gives_the_eager_estimate(monkeypatch, messages):
@@ -133,7 +129,7 @@ def test_a_wrong_recording_is_found_out_and_leaves_no_trace(fault, messages):
             "gives NaN": lambda i: {"x": function(i)["x"] * torch.nan},
         }[fault]
 
-    sound = run(tape.tape)
+    sound = run(lambda function, inputs: function)
     assert not messages()
     torch.testing.assert_close(run(faulty), sound, rtol=0, atol=0)
     assert "other results than an eager step" in messages()[0]
@@ -158,9 +154,8 @@ def test_a_step_reads_nothing_and_meets_no_cpu_tensor(name, meta):
     config = compose([*EVERY_RULE[name].split(), "precision=float32"])
     host = training_of(f"{EVERY_RULE[name]} precision=float32")
     model = building.build_model(config, host.data.spec).to(meta)
-    for stage, twin in zip(
-        plan(model, config.trainer, host.data, "float32"), host.stages, strict=True
-    ):
+    trainer, task = make_trainer(config.trainer, "float32"), task_for(model, host.data.spec)
+    for stage, twin in zip(trainer.stages(model, task, host.data), host.stages, strict=True):
         batches = Batches(twin, host.data, config.augment, seed=0)
         [(x, y)] = batches.gather(batches.order(0)[:1])
         x, y, rate = x.to(meta), None if y is None else y.to(meta), torch.ones((), device=meta)
@@ -174,7 +169,7 @@ def test_attention_reads_nothing_either(meta):
     model = Attention((1, 8, 16), outputs=3, steps=2, channels=[2], kernels=3, hidden=[4]).to(meta)
     x, y = torch.ones(2, 1, 8, 16, device=meta), torch.ones(2, 2, dtype=torch.long, device=meta)
     with OnlyOnDevice():
-        assert Backprop(model, torch.float32)(x, y).is_meta
+        assert backprop(model, spec=StringSpec((1, 8, 16), "binary"))(x, y).is_meta
 
 
 def test_examples_that_crowd_the_device_stream_from_the_host_to_the_same_result(monkeypatch):

@@ -26,6 +26,7 @@ from dlzoo.config.overrides import (
     parse,
     read_options,
     split,
+    take_numbers,
     unresolved,
 )
 from dlzoo.config.pairings import check_pairing, check_trainer
@@ -33,26 +34,37 @@ from dlzoo.config.paths import absolute
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError, unknown
 
+LAST_EPOCHS = ("trainer.epochs", "trainer.finetune.epochs")
+
 
 @dataclass(frozen=True)
 class Resume:
-    """A run to continue, with the only settings that may change on the way."""
+    """A run to continue, with the only settings that may change on the way.
+
+    Attributes:
+        longer: for a finished run, the key and the new number of its last stage's epochs.
+    """
 
     folder: str
     changes: dict[str, str]
+    longer: tuple[str, int] | None = None
 
 
 def read_resume(words: Sequence[str]) -> Resume | None:
     keys = [split(word)[0] for word in words]
     if "resume" not in keys:
         return None
-    if fixed := [key for key in keys if key not in ("resume", *schema.MOVABLE)]:
+    epochs = next((key for key in keys if key in LAST_EPOCHS), None)
+    free = [*schema.MOVABLE, epochs, "output_dir"] if epochs else list(schema.MOVABLE)
+    if fixed := [key for key in keys if key not in ("resume", *free)]:
         raise DlzooError(
             f"A resumed run keeps its settings, so leave out {', '.join(fixed)}. "
             "To train on from its weights with other settings, use init_from=RUN."
         )
-    options = read_options(words, ["resume"], schema.MOVABLE)
-    return Resume(options.pop("resume"), options)
+    options = read_options(words, ["resume"], free)
+    longer = (epochs, take_numbers(options, {epochs: int})[epochs]) if epochs else None
+    changes = {key: value for key, value in options.items() if key not in ("resume", epochs)}
+    return Resume(options["resume"], changes, longer)
 
 
 def compose(words: Sequence[str], config_dir: str | Path | None = None) -> schema.Config:
@@ -89,7 +101,7 @@ class Composer:
                     f"{self.catalog.primary}, or a file that it names, includes itself. Rename it."
                 ) from None
         _anchor_paths(values)
-        check_trainer(values["model"], values["trainer"]["name"])
+        check_trainer(values["model"], values["trainer"])
         config = schema.check(values)
         if self.suspicious:
             refuse_foreign_code(config)

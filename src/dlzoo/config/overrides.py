@@ -16,7 +16,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from dlzoo.config.paths import absolute
-from dlzoo.config.schema import Decay
+from dlzoo.config.stages import Decay
 from dlzoo.errors import DlzooError, unknown
 
 # Paths bypass the grammar, which refuses accents, Chinese, `~`, `=`, brackets and more.
@@ -41,6 +41,16 @@ NAMES_KEYS = (
 )
 HYDRAS_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")  # other names for output_dir
 VERBATIM_KEYS = PATH_KEYS + HYDRAS_FOLDERS + NAME_KEYS + NAMES_KEYS
+# Each may name any code by `_target_`, with any arguments beneath it.
+OPEN_ENDED = (
+    "optimizer",
+    "schedule",
+    "rule",
+    "sampler",
+    "callbacks",
+    "visible_units",
+    "hidden_units",
+)
 MOST_JOBS = 10_000
 
 
@@ -161,12 +171,24 @@ def for_hydra(word: str) -> str:
             f"{word} gives several values. Write a list as [1,2], or add -m to run each in turn."
         )
     *parents, name = key.split(".")
-    if key.startswith("~") or value.startswith("{"):
+    if key.startswith("~"):
         return word
-    if name == "optimizer" or (name == "schedule" and value not in get_args(Decay)):
+    if name == "optimizer" or (name == "schedule" and not set(_items(value)) <= {*get_args(Decay)}):
+        if value.startswith("{"):
+            return word
         module = "torch.optim" if name == "optimizer" else "torch.optim.lr_scheduler"
-        return f"++{key}._target_={value if '.' in value else f'{module}.{value}'}"
-    return f"++{key}={value}" if {"optimizer", "schedule"} & set(parents) else word
+        names = ",".join(item if "." in item else f"{module}.{item}" for item in _items(value))
+        return f"++{key}._target_={f'[{names}]' if value.startswith('[') else names}"
+    if name == "rule" and value.replace(".", "").replace("_", "").isalnum() and "." in value:
+        return f"++{key}._target_={value}"
+    takes_target = set(parents) & set(OPEN_ENDED) or (
+        name in OPEN_ENDED and value[:1] in ("{", "[")
+    )
+    return f"++{key}={value}" if takes_target else word
+
+
+def _items(value: str) -> list[str]:
+    return [item.strip() for item in value.removeprefix("[").removesuffix("]").split(",")]
 
 
 def is_sweep(word: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from dlzoo.config.catalog import Catalog
 from dlzoo.config.schema import Config, Model
+from dlzoo.config.stages import BUILT_IN
 from dlzoo.errors import DlzooError
 
 
@@ -52,9 +53,14 @@ def _lacking(one: dict[str, Any], other: dict[str, Any]) -> str:
     )
 
 
-def check_trainer(model: dict[str, Any], trainer: str) -> None:
-    """Before the schema, which would complain of the settings that the model has for its own."""
-    if trainer not in (suited := model.get("trainers", Model.model_fields["trainers"].default)):
+def check_trainer(model: dict[str, Any], section: dict[str, Any]) -> None:
+    """Before the schema, which would complain of the settings that the model has for its own.
+
+    A file that builds on a built-in trainer suits the same models. A user's own class suits any.
+    """
+    trainer, suited = section["name"], model.get("trainers", Model.model_fields["trainers"].default)
+    kind, _ = BUILT_IN.get(section.get("_target_", ""), (None, None))
+    if kind and kind not in suited and trainer not in suited:
         trainers = " or ".join(f"trainer={name}" for name in suited)
         raise DlzooError(
             f"model={model['name']} can't be trained by trainer={trainer}. Use {trainers}."

@@ -3,11 +3,10 @@
 import codecs
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -19,14 +18,14 @@ from pydantic import (
     model_validator,
 )
 
+from dlzoo.config.sections import DECLARATIONS, Fraction, Section, Target
+from dlzoo.config.stages import Trainer
 from dlzoo.errors import DlzooError, unknown
 
+S = TypeVar("S", bound=Section)
 UNSET: Any = None  # a default that is never read: only the keys that were set are passed on
 PLACES = ("output_dir", "data_dir", "device")  # where a run happens, as against what it is
 MOVABLE = ("device", "data_dir", "dataset.path")  # what may change when it resumes
-DECLARATIONS = ("trainers", "needs", "has", "not_for")  # of what pairs with what
-Decay = Literal["constant", "linear", "cosine", "trapezoid"]
-Fraction = Annotated[float, Field(ge=0, lt=1)]
 Sizes = Annotated[
     list[PositiveInt], BeforeValidator(lambda sizes: [sizes] if isinstance(sizes, int) else sizes)
 ]
@@ -40,22 +39,6 @@ def encoding_named(name: str) -> str:
     return codecs.lookup(name).name
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
-
-
-class Target(Section):
-    """A class or function by its dotted name; all other keys are its arguments."""
-
-    model_config = ConfigDict(extra="allow")
-    dotted_name: str = Field(alias="_target_")
-
-    @property
-    def arguments(self) -> dict[str, Any]:
-        bookkeeping = {"dotted_name", "name", "binarize", *DECLARATIONS}
-        return self.model_dump(exclude=bookkeeping, exclude_unset=True)
-
-
 class BuiltInArguments(Section):
     """Those of dlzoo's own models and data sets, checked here so that torch need not load first."""
 
@@ -66,7 +49,7 @@ class BuiltInArguments(Section):
     pools: Sizes = UNSET
     activation: str = UNSET
     pooling: str = UNSET
-    hidden_units: str = UNSET
+    hidden_units: str | dict[str, Any] | list[str | dict[str, Any]] = UNSET
     dropout: Fraction = UNSET
     input_dropout: Fraction = UNSET
     masking: Fraction = UNSET
@@ -122,7 +105,7 @@ class Model(Choice):
 
 
 class Dataset(Choice):
-    has: list[str]
+    has: list[str] = ["images", "sequences", "targets", "classes"]  # known once it is read
     needs: list[str] = []
     binarize: Literal["none", "threshold", "sampled"] = "none"
     val_size: NonNegativeInt | Fraction = UNSET  # some data sets come with their validation split
@@ -153,89 +136,11 @@ class Augment(Section):
         return any(self.model_dump(exclude={"elastic_sigma", "interpolation"}).values())
 
 
-class StageSettings(Section):
-    epochs: NonNegativeInt | Literal["auto"]
-    batch_size: PositiveInt | Literal["auto"]
-    shuffle: Literal["every_epoch", "once"]
-    lr: PositiveFloat | Literal["auto"]
-    optimizer: Target
-    schedule: Decay | Target
-    warmup: Fraction
-    momentum: Fraction
-    initial_momentum: Fraction
-    initial_momentum_epochs: NonNegativeInt
-    weight_decay: NonNegativeFloat
-    clip: PositiveFloat | None
-    patience: PositiveInt | None
-    # The defaults are for stored runs that lack these keys.
-    updates: PositiveInt = 2000
-    watch: Literal["chief", "nll"] = "chief"
-
-
-class BackpropSettings(StageSettings):
-    label_smoothing: Fraction
-    adversarial: NonNegativeFloat = 0
-
-
-class ContrastiveSettings(StageSettings):
-    gibbs_steps: PositiveInt
-    persistent: bool
-    # The defaults are for stored runs that lack these keys.
-    sampler: Literal["gibbs", "tempering", "metropolis"] = "gibbs"
-    temperatures: Annotated[int, Field(ge=2)] = 10
-    proposal: Literal["symmetric", "asymmetric"] = "symmetric"
-    block: PositiveInt | None = 1
-    centred: bool = False
-    base_rates: bool = False
-    scouts: NonNegativeInt = 0
-    sparsity: Fraction | None = None
-    sparsity_cost: PositiveFloat = 0.5
-    momentum: Fraction | Literal["auto"]  # type: ignore[assignment]
-
-    @property
-    def chains_persist(self) -> bool:
-        return self.persistent or self.sampler == "tempering"
-
-
-class PretrainSettings(ContrastiveSettings):
-    code_lr: PositiveFloat
-
-
-class BackpropTrainer(BackpropSettings):
-    name: Literal["backprop"]
-
-
-class ContrastiveTrainer(ContrastiveSettings):
-    name: Literal["contrastive"]
-
-
-class PerceptronTrainer(StageSettings):
-    name: Literal["perceptron"]
-
-
-class GreedyTrainer(Section):
-    name: Literal["greedy"]
-    pretrain: PretrainSettings
-    finetune: BackpropSettings
-
-
-class UpDownSettings(ContrastiveSettings):
-    discriminative: NonNegativeFloat = 0
-
-
-class UpDownTrainer(Section):
-    name: Literal["up_down"]
-    pretrain: ContrastiveSettings
-    finetune: UpDownSettings
-
-
-Trainer = BackpropTrainer | ContrastiveTrainer | GreedyTrainer | PerceptronTrainer | UpDownTrainer
-
-
 class Config(Section):
     model: Model
     dataset: Dataset
-    trainer: Trainer = Field(discriminator="name")
+    trainer: Trainer
+    callbacks: dict[str, Target] = {}
     augment: Augment
     seed: NonNegativeInt
     device: str
@@ -270,10 +175,18 @@ class Config(Section):
 
 def check(values: dict[str, Any]) -> Config:
     """The typed config, or an error about the first setting that is wrong."""
+    return check_section(Config, values)
+
+
+def check_section(kind: type[S], values: dict[str, Any], name: str | None = None) -> S:
     try:
-        return Config.model_validate(values)
+        return kind.model_validate(values)
     except ValidationError as error:
         problems = error.errors()
+    if name:
+        values = {name: values}
+        for problem in problems:
+            problem["loc"] = (name, *problem["loc"])
     key = _key(values, problems[0]["loc"])
     if problems[0]["type"] == "extra_forbidden":
         raise unknown("setting", key, set(dotted_keys(values)) - {key})
@@ -295,8 +208,8 @@ def flattened(values: dict[str, Any], section: str = "") -> dict[str, Any]:
             flat |= flattened(value, key)
         elif name == "name" and section in ("model", "dataset", "trainer"):
             flat[section] = value
-        elif name == "_target_" and section not in ("model", "dataset"):
-            flat[section] = re.sub(r"^torch\.optim\.(lr_scheduler\.)?", "", value)
+        elif name == "_target_" and section not in ("model", "dataset", "trainer"):
+            flat[section] = re.sub(r"^torch\.optim\.(lr_scheduler\.)?", "", str(value))
         elif key != "recipes" and name not in (*DECLARATIONS, "mirrors", "grey_mirrors"):
             flat[key] = value
     return flat

@@ -11,6 +11,7 @@ from dlzoo.data.builtin.time_lags import adding, reber
 from dlzoo.data.builtin.usenet import newsgroups
 from dlzoo.data.builtin.vision import torchvision
 from dlzoo.data.user.arrays import arrays
+from dlzoo.data.user.memory import in_memory
 from dlzoo.data.user.pictures import images
 from dlzoo.data.user.series import series
 from dlzoo.data.user.tables import table
@@ -26,6 +27,7 @@ __all__ = [
     "fashion_mnist",
     "flu",
     "images",
+    "in_memory",
     "jsb",
     "mnist",
     "newsgroups",

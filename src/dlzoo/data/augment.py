@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dlzoo.config.schema import Augment
-from dlzoo.runtime.random import uniform_like
+from dlzoo.kernels.draws import uniform_like
 
 
 def distort(images: Tensor, by: Augment) -> Tensor:

@@ -1,7 +1,7 @@
 """Examples as whole tensors, divided into training, validation and test splits."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -22,6 +22,7 @@ class Split:
 
     x: Tensor
     y: Tensor | None = None
+    consecutive: ClassVar[bool] = False  # whether each row goes on from the one before
 
     def __len__(self) -> int:
         return len(self.x)
@@ -39,6 +40,8 @@ class Split:
 
 class Stream(Split):
     """Consecutive windows of one long sequence: a model's state carries from each to the next."""
+
+    consecutive = True
 
     def sample(self, count: int) -> "Split":
         """Its beginning. A window is worth many examples."""

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from dlzoo.data.splits import Data
 from dlzoo.evaluation.inference import over_rows
-from dlzoo.runtime.products import affine
+from dlzoo.kernels.products import affine
 
 LINEAR_VALUES = 20_000_000  # of the training split, at most
 NEVER = -30.0  # the score of a class that those did not hold

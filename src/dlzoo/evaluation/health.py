@@ -6,8 +6,6 @@ from torch import Tensor
 
 from dlzoo.evaluation.inference import inferring
 from dlzoo.models.rbm import RBM
-from dlzoo.models.units import Binary, NoisyReLU
-from dlzoo.runtime.random import bernoulli
 
 ROWS, UNITS_FLIPPED = 500, 16
 IDLE = 0.01  # the most that a dead unit's mean reaches, or that a saturated one's falls short of 1
@@ -17,15 +15,15 @@ IDLE = 0.01  # the most that a dead unit's mean reaches, or that a saturated one
 def health(rbm: RBM, train: Tensor, val: Tensor) -> dict[str, float]:
     """From (rows, visible) samples of the two splits. Grey values are sampled to 0 or 1 first."""
     signs, h = {}, rbm.encode(train)
-    if isinstance(rbm.hidden, Binary | NoisyReLU):
-        signs["units/dead"] = (h.amax(dim=0) < IDLE).float().mean()
-    if isinstance(rbm.hidden, Binary):
-        signs["units/saturated"] = (h.amin(dim=0) > 1 - IDLE).float().mean()
-    if is_binary := isinstance(rbm.visible, Binary):
-        train, val = bernoulli(train), bernoulli(val)
+    least, most = rbm.hidden.mean_limits
+    if least is not None:
+        signs["units/dead"] = (h.amax(dim=0) < least + IDLE).float().mean()
+    if most is not None:
+        signs["units/saturated"] = (h.amin(dim=0) > most - IDLE).float().mean()
+    train, val = rbm.visible.state_of(train), rbm.visible.state_of(val)
     if len(val):  # it grows as the model learns its training data by heart
         signs["val/free_energy_gap"] = rbm.free_energy(val).mean() - rbm.free_energy(train).mean()
-    if is_binary:
+    if rbm.visible.binary:
         name, v = ("val", val) if len(val) else ("train", train)
         signs[f"{name}/pseudo_likelihood_nats"] = pseudo_likelihood(rbm, v[:ROWS]).mean()
     return {name: value.item() for name, value in signs.items()}

@@ -1,4 +1,4 @@
-"""How probable a generative model finds held-out data."""
+"""An RBM's log Z, with every check that can be made of it."""
 
 import logging
 import math
@@ -8,14 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dlzoo.data.splits import Data, Split
 from dlzoo.errors import DlzooError
 from dlzoo.evaluation import modes, partition
-from dlzoo.evaluation.inference import inferring, over_rows
-from dlzoo.models.belief_net import BeliefNet
 from dlzoo.models.rbm import RBM
-from dlzoo.models.units import Binary
-from dlzoo.runtime.random import bernoulli, seeded
 from dlzoo.samplers.annealing import Base
 
 DISAGREEMENT = 1.0  # nats
@@ -36,59 +31,6 @@ class Annealing:
     def __post_init__(self) -> None:
         if self.chains < 2 or self.steps < 1:
             raise DlzooError("Annealing needs 2 chains or more, and 1 step or more.")
-
-
-@inferring()
-def likelihoods(model: RBM | BeliefNet, data: Data, annealing: Annealing) -> dict[str, float]:
-    """log Z, and the mean log p of the test and validation splits; for a belief net, a bound."""
-    rbm = model if isinstance(model, RBM) else model.top
-    if not rbm.has_likelihood:
-        log.info("There is no likelihood: word counts and noisy ReLUs have no one exact Z.")
-        return {}
-    if data.spec.units == "binary" and data.spec.prepare(data.test.x).frac().any():
-        log.warning(
-            "The data has values between 0 and 1, so these are not true likelihoods. "
-            "Train with dataset.binarize=threshold or dataset.binarize=sampled for those."
-        )
-    with seeded("likelihood", annealing.seed, device=rbm.weight.device):
-        train, test = (
-            _visible_states(model, data, split.sample(10_000)) for split in (data.train, data.test)
-        )
-        results = log_z(rbm, train, test, annealing)
-        name = "log_likelihood" if isinstance(model, RBM) else "log_likelihood_bound"
-        for split_name, split in (("test", data.test), ("val", data.val)):
-            if len(split):
-                each = over_rows(lambda x: unnormalised(model, data.spec.prepare(x)), split.x)
-                mean = each.double().mean().item()
-                results[f"{split_name}/{name}"] = mean - results["log_z"]
-                if "log_z_reverse" in results:
-                    results[f"{split_name}/{name}_reverse"] = mean - results["log_z_reverse"]
-    return results
-
-
-def unnormalised(model: RBM | BeliefNet, x: Tensor) -> Tensor:
-    """log p(x) + log Z. For a belief net, one draw of its variational lower bound:
-
-    log p(x) ≥ E_q[log p(x | h¹) + log p(h¹ | h²) + ... + log Σ_label p(h, label) - log q(h | x)]
-    """
-    if isinstance(model, RBM):
-        return -model.free_energy(x.flatten(1))
-    states = model.wake(x)
-    bound = model.label_scores(states[-1]).logsumexp(dim=1)
-    for depth, layer in enumerate(model):
-        below, above = states[depth : depth + 2]
-        bound += layer.visible.log_probability(below, model.generative_drive(depth, above))
-        bound -= layer.hidden.log_probability(above, layer.hidden_drive(below))
-    return bound
-
-
-def _visible_states(model: RBM | BeliefNet, data: Data, split: Split) -> Tensor:
-    """What the RBM, or the belief net's top one, sees of these examples."""
-    x = data.spec.prepare(split.x).flatten(1)
-    if isinstance(model, RBM):
-        return bernoulli(x) if isinstance(model.visible, Binary) else x
-    assert split.y is not None
-    return model.with_labels(model.wake(x)[-1], split.y)
 
 
 def log_z(rbm: RBM, train: Tensor, test: Tensor, annealing: Annealing) -> dict[str, float]:

@@ -14,14 +14,15 @@ SAME_MODE = 20.0  # nats of divergence, below which two sets of independent unit
 
 def visited(rbm: RBM) -> Tensor:
     """Where chains end that start at states of every density, and at the weights' leading axes."""
-    starts = torch.cat([scattered(rbm, SCOUTS), _along_singular_vectors(rbm)])
+    starts = torch.cat([scattered(rbm, SCOUTS, rbm.weight.dtype), _along_singular_vectors(rbm)])
     return settled(rbm, starts, GIBBS_STEPS)
 
 
 def heaviest(rbm: RBM, states: Tensor, count: int) -> Tensor:
     """(count or fewer, visible) drives of the heaviest distinct modes near these states."""
     drives = mode_near(rbm, states, MEAN_FIELD_STEPS)
-    drives, found = drives[log_mass(rbm, drives).argsort(descending=True)], []
+    drives = drives[log_mass(rbm, drives).argsort(descending=True)]
+    found: list[Tensor] = []
     while len(drives) and len(found) < count:
         found.append(first := drives[0])
         mean_gaps = rbm.visible.mean(drives) - rbm.visible.mean(first[None])

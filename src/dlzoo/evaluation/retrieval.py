@@ -7,6 +7,7 @@ from torch import Tensor
 from dlzoo.evaluation.inference import over_rows
 
 RETRIEVED = (1, 3, 7, 15, 31, 63, 127, 255, 511)
+WIDE_LSA = 50  # dimensions in the paper's second comparison
 
 
 def precision(codes: Tensor, labels: Tensor) -> dict[int, float]:

@@ -5,9 +5,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dlzoo.errors import DlzooError
+from dlzoo.kernels.activations import scaled_tanh
 from dlzoo.models.cnn import convolution_blocks
 from dlzoo.models.dropout import Dropout
-from dlzoo.runtime.activations import scaled_tanh
 
 
 class Attention(nn.Module):

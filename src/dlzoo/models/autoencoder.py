@@ -7,12 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from dlzoo.kernels.products import affine
 from dlzoo.models.dropout import Dropout
 from dlzoo.models.layer import Layer
 from dlzoo.models.rbm import RBM
 from dlzoo.models.stack import Stack, stacked
-from dlzoo.models.units import Softmax
-from dlzoo.runtime.products import affine
 
 
 class Centre(nn.Module):
@@ -69,7 +68,7 @@ class Unrolled(Stack):
             *(
                 (c, layer.weight, layer.hidden_bias)
                 for c, layer in up
-                if not isinstance(layer.visible, Softmax)
+                if not layer.visible.counts_words
             ),
             *((c, weight, layer.visible_bias) for c, weight, layer in down),
         ]
@@ -91,5 +90,7 @@ class Autoencoder(Unrolled):
         init_std: float = 0.01,
         input_dropout: float = 0.0,
     ) -> None:
-        rbms = stacked(partial(RBM, init_std=init_std), inputs, hidden, visible_units, "gaussian")
+        rbms = stacked(
+            partial(RBM, init_std=init_std), inputs, hidden, visible_units, top="gaussian"
+        )
         super().__init__(rbms, input_dropout)

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.errors import DlzooError
+from dlzoo.kernels.products import affine
 from dlzoo.models.rbm import RBM
-from dlzoo.models.stack import stacked
+from dlzoo.models.stack import Pretrained, one_by_one, stacked
 from dlzoo.models.units import Labelled
-from dlzoo.runtime.products import affine
 
 
 class BeliefNet(nn.Module):
@@ -24,6 +24,8 @@ class BeliefNet(nn.Module):
         hidden: the directed layers' sizes, and last the top RBM's.
     """
 
+    own_task = "joint"
+
     def __init__(
         self,
         inputs: int,
@@ -33,6 +35,7 @@ class BeliefNet(nn.Module):
         init_std: float = 0.01,
         input_dropout: float = 0.0,
         dropout: float = 0.0,
+        hidden_units: Any = "binary",
     ) -> None:
         super().__init__()
         if len(hidden) < 2:
@@ -43,6 +46,8 @@ class BeliefNet(nn.Module):
             raise DlzooError(
                 "trainer=up_down samples its units, and has no dropout. Set that to 0."
             )
+        if hidden_units != "binary":
+            raise DlzooError("trainer=up_down has binary hidden units. Leave out hidden_units.")
         if visible_units == "softmax":
             raise DlzooError("trainer=up_down can't generate word counts. Use trainer=greedy.")
         rbms = stacked(partial(RBM, init_std=init_std), inputs, hidden[:-1], visible_units)
@@ -54,6 +59,10 @@ class BeliefNet(nn.Module):
 
     def __iter__(self) -> Iterator[RBM]:
         return iter(self.layers)  # type: ignore[arg-type]
+
+    def pretrained_layers(self) -> list[Pretrained]:
+        """The top RBM sees the labels, so it is scored as a classifier."""
+        return [*one_by_one(self.layers), Pretrained(self.top, self.top_inputs, self)]
 
     @torch.no_grad()
     def unroll(self) -> None:
@@ -84,6 +93,22 @@ class BeliefNet(nn.Module):
         """The top RBM's visible state."""
         one_hot = features.new_zeros(len(labels), self.classes).scatter_(1, labels[:, None], 1)
         return torch.cat([features, one_hot], dim=1)
+
+    def top_inputs(self, x: Tensor, labels: Any) -> Tensor:
+        return self.with_labels(self.encode(x), labels)
+
+    def variational_bound(self, x: Tensor) -> Tensor:
+        """One draw of a lower bound on log p(x) + log Z:
+
+        E_q[log p(x | h¹) + log p(h¹ | h²) + ... + log Σ_label p*(h, label) - log q(h | x)]
+        """
+        states = self.wake(x)
+        bound = self.label_scores(states[-1]).logsumexp(dim=1)
+        for depth, layer in enumerate(self):
+            below, above = states[depth : depth + 2]
+            bound += layer.visible.log_probability(below, self.generative_drive(depth, above))
+            bound -= layer.hidden.log_probability(above, layer.hidden_drive(below))
+        return bound
 
     def label_scores(self, features: Tensor) -> Tensor:
         """(batch, classes): minus the top RBM's free energy, with each label in turn."""

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from dlzoo.runtime.random import keep_mask
+from dlzoo.kernels.draws import keep_mask
 
 
 class Dropout(nn.Dropout):

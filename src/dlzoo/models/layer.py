@@ -1,16 +1,12 @@
 """Two sets of units and the weights between them: what RBMs and shallow autoencoders share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 
+from dlzoo.kernels.products import affine
 from dlzoo.models.units import Units
-from dlzoo.runtime.products import affine, packed
-
-PACKING_PAYS = 6  # steps
 
 
 class Reconstructor(nn.Module, ABC):
@@ -18,6 +14,7 @@ class Reconstructor(nn.Module, ABC):
 
     visible: Units
     code_size: int
+    own_task = "reconstruct"
 
     @abstractmethod
     def encode(self, x: Tensor) -> Tensor:
@@ -48,31 +45,23 @@ class Layer(Reconstructor):
         self.weight = nn.Parameter(torch.randn(inputs, outputs) * init_std)
         self.visible_bias = nn.Parameter(torch.zeros(inputs))
         self.hidden_bias = nn.Parameter(torch.zeros(outputs))
-        self._packed: list[Tensor] = []  # the upward and the downward weight
 
     @property
     def downward_weight(self) -> Tensor:
         return self.weight.t()
 
-    @contextmanager
-    def unchanging(self, batch: int, steps: int) -> Iterator[None]:
-        """A promise that the weights stay as they are for a chain's steps, to speed them up."""
-        if steps >= PACKING_PAYS:
-            self._packed += packed(self.weight, batch), packed(self.downward_weight, batch)
-        try:
-            yield
-        finally:
-            self._packed.clear()
+    @property
+    def filters(self) -> Tensor:
+        """One row of weights for each hidden unit."""
+        return self.weight.t()
 
     def hidden_drive(self, v: Tensor) -> Tensor:
-        weight = self._packed[0] if self._packed else self.weight
         if (size := self.visible.size(v)) is not None:  # each word brings its own copy of the bias
-            return affine(v, weight) + size * self.hidden_bias
-        return affine(v, weight, self.hidden_bias)
+            return affine(v, self.weight) + size * self.hidden_bias.to(size.dtype)
+        return affine(v, self.weight, self.hidden_bias)
 
     def visible_drive(self, code: Tensor) -> Tensor:
-        weight = self._packed[1] if self._packed else self.downward_weight
-        return affine(code, weight, self.visible_bias)
+        return affine(code, self.downward_weight, self.visible_bias)
 
     def encode(self, x: Tensor) -> Tensor:
         return self.hidden.mean(self.hidden_drive(x.flatten(1)))

@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dlzoo.kernels.activations import scaled_tanh
 from dlzoo.models.dropout import Dropout
-from dlzoo.runtime.activations import scaled_tanh
 
 # Table I: the S2 maps that each C3 map reads.
 C3_TABLE = [
@@ -42,6 +42,8 @@ class LeNet5(nn.Module):
         input_dropout, dropout: of the pixels and of S4, in training. The paper has neither.
     """
 
+    temperature: Tensor
+
     def __init__(
         self,
         shape: tuple[int, int, int],
@@ -60,6 +62,7 @@ class LeNet5(nn.Module):
         self.c5 = nn.Linear(16 * 5 * 5, 120)  # a 5x5 convolution of 5x5 maps
         self.f6 = nn.Linear(120, 84)
         self.rbf = RBF(outputs)
+        self.register_buffer("temperature", torch.ones(()))
         for layer in (self.c1, self.c5, self.f6):
             _initialise(layer.weight, fan_in=layer.weight[0].numel())
             nn.init.zeros_(layer.bias)  # type: ignore[arg-type]
@@ -78,7 +81,18 @@ class LeNet5(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """(batch, classes) scores: minus the RBF units' outputs, as the nearest centre wins."""
-        return -self.rbf(self.encode(x))
+        scores = -self.rbf(self.encode(x))
+        return scores if self.training else scores / self.temperature
+
+    def calibrate(self, logits: Tensor, labels: Tensor) -> None:
+        """Distances run to hundreds, so their softmax is far too sure. This finds their scale.
+
+        The smoothing keeps it finite when there are no mistakes (Platt 1999).
+        """
+        scores, smoothing = logits * self.temperature, 1 / (len(labels) + 2)
+        candidates = torch.logspace(-1, 3, 121, device=logits.device)
+        costs = [F.cross_entropy(scores / t, labels, label_smoothing=smoothing) for t in candidates]
+        self.temperature.copy_(candidates[torch.stack(costs).argmin()])
 
     def loss(self, scores: Tensor, labels: Tensor) -> Tensor:
         """Eq. 9: y_correct + log(exp(-j) + Σ_i exp(-y_i))."""
@@ -111,6 +125,7 @@ class TableConvolution(nn.Module):
     """A convolution in which each output map reads only the input maps that a table lists."""
 
     links: Tensor
+    convolves = True
 
     def __init__(self, table: list[list[int]], size: int) -> None:
         super().__init__()

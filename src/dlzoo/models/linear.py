@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from dlzoo.runtime.products import linear
+from dlzoo.kernels.products import linear
 
 
 class Linear(nn.Linear):

@@ -14,12 +14,14 @@ class RBM(Layer):
     is E[v | h].
     """
 
+    own_task = "density"
+
     def __init__(
         self,
         inputs: int,
         hidden: int | list[int],
         visible_units: str | Units = "binary",
-        hidden_units: str = "binary",
+        hidden_units: str | Units = "binary",
         init_std: float = 0.01,
         categories: int = 2,
     ) -> None:
@@ -29,10 +31,13 @@ class RBM(Layer):
                 f"An RBM has one hidden layer, but model.hidden={sizes}. "
                 "Give one number, or use model=dbn for a stack."
             )
-        if isinstance(visible_units, str):
-            visible_units = units_named(visible_units, inputs, categories)
+        visible = units_named(visible_units, inputs, categories)
         hidden_type = units_named(hidden_units, sizes[0], categories)
-        super().__init__(inputs, sizes[0], visible_units, hidden_type, init_std)
+        super().__init__(inputs, sizes[0], visible, hidden_type, init_std)
+
+    @property
+    def has_linear_code(self) -> bool:
+        return self.hidden.normalisable and not self.hidden.discrete
 
     @property
     def has_energy(self) -> bool:
@@ -41,11 +46,16 @@ class RBM(Layer):
     @property
     def has_likelihood(self) -> bool:
         """Word counts have another Z for each length of document."""
-        return self.has_energy and self.visible.size(self.visible_bias[None]) is None
+        return self.has_energy and not self.visible.counts_words
 
     def require_energy(self, method: str) -> None:
         if not self.has_energy:
             raise DlzooError(f"{method} needs an exact energy, which noisy ReLUs lack. Use Gibbs.")
+
+    def energy(self, v: Tensor, h: Tensor) -> Tensor:
+        """E(v, h) for each row of (batch, visible) and (batch, hidden) states."""
+        own = self.visible.own_energy(v) + self.hidden.own_energy(h)
+        return own - v @ self.visible_bias - (self.hidden_drive(v) * h).sum(dim=1)
 
     def free_energy(self, v: Tensor) -> Tensor:
         """The energy with the hidden units summed out, so that p(v) = exp(-F(v)) / Z.

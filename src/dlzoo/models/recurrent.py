@@ -36,6 +36,8 @@ class Recurrent(nn.Module):
         dropout: of each layer's outputs, with one mask for all steps (Gal & Ghahramani 2016).
     """
 
+    filters = None  # its first layer sees one row of an image at a time
+
     def __init__(
         self,
         shape: tuple[int, ...],
@@ -69,6 +71,7 @@ class Recurrent(nn.Module):
         self.layers += [cells[cell](*n, recurrent_dropout) for n in pairwise([below[-1], *hidden])]
         self.input_dropout, self.dropout = Dropout(input_dropout), SequenceDropout(dropout)
         self.output = Linear(hidden[-1], outputs)
+        self.steps_read = shape[-2] if len(shape) > 1 else shape[0]
         self.gain = width**0.5 / 2 if tied else 1  # output weights are too small to be inputs
         if tied:  # Press & Wolf 2017
             self.embedding.weight = self.output.weight

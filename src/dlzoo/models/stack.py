@@ -1,7 +1,9 @@
 """Layers that are pretrained one by one, then fine-tuned as one network."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -11,8 +13,38 @@ from dlzoo.models.layer import Layer, Reconstructor
 from dlzoo.models.linear import Linear
 
 
+@dataclass(frozen=True)
+class Pretrained:
+    """One layer of a model, as greedy pretraining sees it.
+
+    Attributes:
+        inputs: from a batch's inputs and targets to the layer's inputs, if they differ.
+        scored: the network, from the data's inputs on, that shows how far the layer has come.
+    """
+
+    layer: nn.Module
+    inputs: Callable[[Tensor, Tensor | None], Tensor] | None
+    scored: nn.Module
+
+
+def one_by_one(layers: Iterable[Any]) -> list[Pretrained]:
+    """Each layer learns from the mean states of those below it."""
+    layers = list(layers)
+
+    def inputs_above(below: list[Layer]) -> Callable[[Tensor, Tensor | None], Tensor] | None:
+        stack = Stack(below) if below else None
+        return None if stack is None else lambda x, y: stack.encode(x)
+
+    return [
+        Pretrained(layer, inputs_above(layers[:depth]), Stack(layers[: depth + 1]))
+        for depth, layer in enumerate(layers)
+    ]
+
+
 class Stack(Reconstructor):
     """Each layer's hidden units are the next one's visible units. Both passes use mean states."""
+
+    own_task = "autoencode"
 
     def __init__(self, layers: Sequence[Layer]) -> None:
         super().__init__()
@@ -21,6 +53,9 @@ class Stack(Reconstructor):
 
     def __iter__(self) -> Iterator[Layer]:
         return iter(self.layers)  # type: ignore[arg-type]
+
+    def pretrained_layers(self) -> list[Pretrained]:
+        return one_by_one(self.layers)
 
     def encode(self, x: Tensor) -> Tensor:
         for layer in self:
@@ -45,6 +80,9 @@ class StackClassifier(nn.Module):
         self.input_dropout, self.dropout = Dropout(input_dropout), Dropout(dropout)
         self.output = Linear(layers[-1].code_size, outputs)
 
+    def pretrained_layers(self) -> list[Pretrained]:
+        return one_by_one(self.layers)
+
     def encode(self, x: Tensor) -> Tensor:
         x = self.input_dropout(x)
         for layer in self.layers:
@@ -56,14 +94,26 @@ class StackClassifier(nn.Module):
 
 
 def stacked(
-    make: Callable[[int, int, str, str], Layer],
+    make: Callable[[int, int, Any, Any], Layer],
     inputs: int,
     hidden: list[int],
-    bottom: str,
-    top: str = "binary",
+    bottom: Any,
+    hidden_units: Any = "binary",
+    top: str | None = None,
 ) -> list[Layer]:
-    """Layers from `make(inputs, outputs, visible, hidden)`, binary except at the two ends."""
+    """Layers from `make(inputs, outputs, visible units, hidden units)`.
+
+    Args:
+        hidden_units: one type for all hidden layers, or a list with one for each.
+        top: the type of the last hidden layer, if that differs.
+    """
     if not hidden:
         raise DlzooError("model.hidden is empty. Give at least one layer size, such as [100].")
-    sizes, units = [inputs, *hidden], [bottom, *["binary"] * (len(hidden) - 1), top]
+    units = hidden_units if isinstance(hidden_units, list) else [hidden_units] * len(hidden)
+    if len(units) != len(hidden):
+        raise DlzooError(
+            f"model.hidden_units has {len(units)} types, for {len(hidden)} hidden layers. "
+            "Give one type, or one for each layer."
+        )
+    sizes, units = [inputs, *hidden], [bottom, *units[:-1], top or units[-1]]
     return [make(*n, *kinds) for n, kinds in zip(pairwise(sizes), pairwise(units), strict=True)]

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.errors import DlzooError
+from dlzoo.kernels.draws import keep_mask
 from dlzoo.models.autoencoder import Unrolled
 from dlzoo.models.layer import Layer
 from dlzoo.models.stack import StackClassifier, stacked
 from dlzoo.models.units import units_named
-from dlzoo.runtime.random import keep_mask
 
 
 class DenoisingLayer(Layer):
@@ -71,7 +71,9 @@ def stacked_autoencoder(
     if unroll or (unroll is None and outputs is None):
         if dropout:
             raise DlzooError("An unrolled stack has no hidden dropout. Set model.dropout=0.")
-        return Unrolled(stacked(layer, inputs, hidden, visible_units, "gaussian"), input_dropout)
+        return Unrolled(
+            stacked(layer, inputs, hidden, visible_units, top="gaussian"), input_dropout
+        )
     if outputs is None:
         raise DlzooError("This data set has no targets for a classifier. Set model.unroll=true.")
     return StackClassifier(

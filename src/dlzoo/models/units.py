@@ -12,9 +12,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dlzoo.errors import DlzooError, unknown
-from dlzoo.runtime.activations import softplus_sum
-from dlzoo.runtime.random import bernoulli
+from dlzoo.kernels.activations import softplus_sum
+from dlzoo.kernels.draws import bernoulli
 
+__all__ = ["Binary", "Categorical", "Gaussian", "NoisyReLU", "Softmax"]  # for `_target_`
 RAREST = 0.002  # the least probability that base rates give a state
 
 
@@ -23,11 +24,17 @@ class Units(ABC):
 
     Attributes:
         group: how many neighbouring columns make one variable; None if they all do.
+        binary: whether each unit is 0 or 1.
+        bounded: whether its states lie within ±1, so that it can learn at a high rate.
+        counts_words: whether a state is the sum of `size` draws.
+        mean_limits: the least and the most that a unit's mean can be, where those count as idle.
         discrete: whether each state has a probability, and not a density.
         normalisable: whether `sample` draws from the very distribution that the energy defines.
     """
 
     group: int | None = 1
+    binary = bounded = counts_words = False
+    mean_limits: tuple[float | None, float | None] = (None, None)
     discrete = True
     normalisable = True
 
@@ -46,6 +53,10 @@ class Units(ABC):
     def drive_for(self, mean: Tensor) -> Tensor:
         """The drive under which independent units have about these means."""
         return mean
+
+    def state_of(self, x: Tensor) -> Tensor:
+        """A state that the units can take, for values from the data."""
+        return x
 
     @abstractmethod
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor: ...
@@ -68,6 +79,12 @@ class Units(ABC):
 
 class Binary(Units):
     """On with probability σ(drive). Data between 0 and 1 count as probabilities."""
+
+    binary = bounded = True
+    mean_limits = (0, 1)
+
+    def state_of(self, x: Tensor) -> Tensor:
+        return bernoulli(x)
 
     def values(self, units: int) -> Tensor:
         return torch.tensor([[0.0], [1.0]])
@@ -115,6 +132,7 @@ class NoisyReLU(Units):
     """
 
     discrete = normalisable = False
+    mean_limits = (0, None)
 
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         return drive.relu()
@@ -130,6 +148,7 @@ class Categorical(Units):
     """Potts variables: in each group of `categories` neighbouring units, exactly one is on."""
 
     group: int
+    bounded = True
 
     def __init__(self, categories: int) -> None:
         self.group = categories
@@ -161,7 +180,7 @@ class Softmax(Units):
     As hidden units they are drawn once, so exactly one is on.
     """
 
-    group = None
+    group, counts_words = None, True
 
     def size(self, state: Tensor) -> Tensor:
         return state.sum(dim=1, keepdim=True)
@@ -199,7 +218,7 @@ class Softmax(Units):
 class Labelled(Units):
     """Binary features, and after them one categorical variable: the label."""
 
-    group = None
+    group, bounded = None, True
 
     def __init__(self, features: int, classes: int) -> None:
         self.widths, self.kinds = [features, classes], [Binary(), Categorical(classes)]
@@ -224,8 +243,10 @@ class Labelled(Units):
 UNITS = {"binary": Binary, "gaussian": Gaussian, "softmax": Softmax, "noisy_relu": NoisyReLU}
 
 
-def units_named(name: str, count: int, categories: int = 2) -> Units:
-    """The type of a layer of `count` units."""
+def units_named(name: str | Units, count: int, categories: int = 2) -> Units:
+    """The type of a layer of `count` units. One that has been made already is left as it is."""
+    if not isinstance(name, str):
+        return name
     if name == "categorical":
         if count % categories:
             raise DlzooError(

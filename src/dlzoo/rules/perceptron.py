@@ -14,10 +14,10 @@ class ErrorCorrection(Rule):
     A batch adds up its examples' corrections. The loss is the share of mistakes.
     """
 
-    adds_up = True
+    adds_up = replayable = True
 
-    def __init__(self, perceptron: Perceptron) -> None:
-        self.perceptron = perceptron
+    def __init__(self, model: Perceptron) -> None:
+        self.perceptron = model
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         assert y is not None

@@ -1,20 +1,33 @@
 """What the training loop asks of a rule."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
+import torch
 from torch import Tensor
+
+BatchMean = Callable[[Tensor, torch.dtype | None], Tensor]
+
+
+def mean_row(x: Tensor, dtype: torch.dtype | None = None) -> Tensor:
+    return x.mean(dim=0, dtype=dtype)
 
 
 class Rule(ABC):
-    adds_up = False  # whether `.grad` is the sum over a batch's examples, and not their mean
+    """Its constructor gets whichever of `model`, `task`, `settings` and `dtype` it names.
+
+    Attributes:
+        adds_up: whether `.grad` is the sum over a batch's examples, and not their mean.
+        replayable: whether all that it carries between batches is in `state_dict`, so that a GPU
+            may replay its steps without their Python. Each subclass must say so for itself.
+    """
+
+    adds_up = False
+    replayable = False
 
     @abstractmethod
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         """Set the parameters' `.grad` for one batch, and return its loss, still on the device."""
-
-    def terms(self, x: Tensor, y: Tensor | None) -> Tensor | int:
-        """This share of a batch's weight among the shares of all ranks."""
-        return 1 if self.adds_up else len(x)
 
     def start_epoch(self, x: Tensor, y: Tensor | None) -> None:
         """Called before an epoch's first batch, with some of the training examples."""

@@ -1,59 +1,32 @@
-"""From a config to its data, its model and its training."""
+"""From a config and its data to its model and its training."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from torch import nn
 
 from dlzoo.config import targets
 from dlzoo.config.schema import Config
-from dlzoo.data.builtin.binary import binarised
-from dlzoo.data.builtin.strings import StringSpec
-from dlzoo.data.download import data_folder
-from dlzoo.data.specs.columns import TableSpec
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data
 from dlzoo.errors import DlzooError
-from dlzoo.models import RBM, BeliefNet
-from dlzoo.runs.weights import initialise_from
+from dlzoo.runs.loading import build_data, prepared_as_before
+from dlzoo.runs.weights import initialise_from, stored_classes
 from dlzoo.runtime import memory
 from dlzoo.runtime.device import choose_device
 from dlzoo.runtime.random import seeded
-from dlzoo.training.adapting import adapted
+from dlzoo.tasks import task_for
+from dlzoo.trainers.trainer import make_trainer
+from dlzoo.training.auto_sizes import adapted
+from dlzoo.training.callbacks import Callback
+from dlzoo.training.feasibility import check_batches
 from dlzoo.training.loop import Training
-from dlzoo.training.trainers import plan
 
 COPIES_IN_TRAINING = 4  # weights, gradients, the optimizer's state and a checkpoint, at the least
 
 
-def build_data(config: Config, stored: Spec | None = None) -> Data:
-    """With the `stored` spec of a run, a user's data is read as that run read it, and checked."""
-    stored = stored if stored and stored.is_own else None
-    with memory.explaining_shortage(f"in dataset={config.dataset.name}", "Use less of the data."):
-        folder = data_folder(config.data_dir)
-        data = targets.call(config.dataset, "dataset", data_dir=folder, stored=stored)
-    if stored:
-        require_same_data(config, replace(stored, digest=data.spec.digest), stored)
-        data = replace(data, spec=replace(stored, binarisation="none", base_rates=None))
-    return data if (how := config.dataset.binarize) == "none" else binarised(data, how)
-
-
-def require_same_data(config: Config, found: Spec, stored: Spec) -> None:
-    name = config.dataset.arguments.get("path", f"dataset={config.dataset.name}")
-    if stored.digest != found.digest:
-        raise DlzooError(
-            f"{name} has changed since this run began. Give the original as dataset.path=FILE, "
-            "or train a new run on it."
-        )
-    if stored.is_own and found.decisions != stored.decisions:
-        raise DlzooError(f"{name} is now read otherwise than when this run began. Train a new run.")
-
-
 def build_model(config: Config, spec: Spec, copies: int = 1) -> nn.Module:
     """The model takes whichever of the data's sizes it names, if so many `copies` of it fit."""
-    sizes: dict[str, Any] = {"inputs": spec.inputs, "outputs": spec.outputs, "shape": spec.shape}
-    if isinstance(spec, StringSpec):
-        sizes["steps"] = spec.longest + 1
     visible_units = config.model.arguments.get("visible_units")
     if spec.units == "gaussian" and visible_units in ("binary", "softmax", "noisy_relu"):
         raise DlzooError("Real values need Gaussian visible units. Leave model.visible_units out.")
@@ -67,7 +40,7 @@ def build_model(config: Config, spec: Spec, copies: int = 1) -> nn.Module:
         "Lower model.hidden, or its other sizes.",
     )
     with seeded(config.seed, "weights"), memory.Budget(copies, what, mend):
-        model = targets.call(config.model, "model", **sizes, visible_units=spec.units)
+        model = targets.call(config.model, "model", **spec.sizes, visible_units=spec.units)
     if not isinstance(model, nn.Module):
         raise DlzooError(
             f"model._target_={config.model.dotted_name} should give a torch.nn.Module."
@@ -77,26 +50,48 @@ def build_model(config: Config, spec: Spec, copies: int = 1) -> nn.Module:
 
 def prepare(config: Config) -> Training:
     """A fresh training, with no run folder."""
-    data = build_data(config)
+    data = prepared_as_before(config, build_data(config))
     return build_training(adapted(config, data), data, initialise=True)
 
 
 def build_training(
-    config: Config, data: Data, initialise: bool = False, scored: bool = True
+    config: Config,
+    data: Data,
+    callbacks: Sequence[Callback] = (),
+    initialise: bool = False,
+    scored: bool = True,
 ) -> Training:
     """Of an `adapted` config. With `initialise`, the model takes any weights of `init_from`."""
     if "images" in _needs(config):
         data = replace(data, spec=data.spec.as_square_images())
     _check_needs(config, data.spec)
-    device, model = choose_device(config.device), build_model(config, data.spec, COPIES_IN_TRAINING)
+    trainer, device = make_trainer(config.trainer, config.precision), choose_device(config.device)
+    model = build_model(config, data.spec, COPIES_IN_TRAINING)
+    task = task_for(model, data.spec)
+    trainer.initialise(task, data)
     if initialise and config.init_from:
-        initialise_from(config.init_from, model)
+        initialise_from(config.init_from, model, fresh=_for_other_classes(config, data.spec, model))
     with memory.explaining_shortage(f"on {device}", "Use a smaller model, or device=cpu."):
         model, data = model.to(device), data.to(device)
-    if isinstance(model, RBM | BeliefNet) and scored:
-        data = data.with_base_rates()
-    stages = plan(model, config.trainer, data, config.precision)
-    return Training(model, stages, data, config.augment, config.seed, scored)
+    if task.generates or hasattr(model, "as_generative"):
+        data = data.with_base_rates() if scored else data
+        task.spec = data.spec
+    with seeded(config.seed, "rules", device=device):
+        stages = [stage for stage in trainer.stages(model, task, data) if stage.epochs]
+        named = [targets.call(section, "callback") for section in config.callbacks.values()]
+    for stage in stages:
+        check_batches(stage, data)
+    return Training(task, stages, data, config.augment, config.seed, [*named, *callbacks], scored)
+
+
+def _for_other_classes(config: Config, spec: Spec, model: nn.Module) -> set[str]:
+    """If `init_from` knew other classes, the arrays whose size depends on the classes."""
+    before = stored_classes(str(config.init_from), unknown=spec.classes)
+    if before == spec.classes or not spec.outputs:
+        return set()
+    wider = replace(spec, classes=list(range(spec.outputs + 1)))
+    own, others = model.state_dict(), build_model(config, wider).state_dict()
+    return {name for name in own if own[name].shape != others[name].shape}
 
 
 def _needs(config: Config) -> list[str]:
@@ -112,7 +107,10 @@ def _check_needs(config: Config, spec: Spec) -> None:
             not spec.is_image,
             "images, but these rows are not squares of pixels. Try model=mlp",
         ),
-        "sequences": (isinstance(spec, TableSpec), "images or dataset=series. Try model=mlp"),
+        "sequences": (
+            len(spec.shape) == 1 and not spec.stepwise,
+            "images or dataset=series. Try model=mlp",
+        ),
     }
     if config.dataset.name == "images":
         lacks["targets"] = lacks["classes"] = (not spec.classes, "a folder for each class")

@@ -34,6 +34,9 @@ class Checkpoints(Observer):
     def stage_started(self, stage: Stage, step: int) -> None:
         self.save_at = 0.0  # if this stage diverges, the earlier ones are not lost
 
+    def last_step_taken(self) -> None:
+        self.save()
+
     def advanced(self, step: int) -> None:
         waiting = self.stop.received
         due, signal = distributed.greatest(

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,8 @@ from filelock import FileLock, Timeout
 from dlzoo.config import schema
 from dlzoo.config.paths import absolute
 from dlzoo.errors import DlzooError
+from dlzoo.ranking import Ranking
+from dlzoo.runs import migrations
 from dlzoo.runtime.files import atomic_write, remove_partials, write_bytes
 
 if TYPE_CHECKING:
@@ -36,6 +39,8 @@ class RunFolder:
         self.about = self.path / "dlzoo.json"
         self.checkpoint = self.path / "checkpoint.pt"
         self.weights = self.path / "model.safetensors"
+        self.pretrained = self.path / "pretrained.safetensors"
+        self.kept = self.path / "kept"
         self.metrics = self.path / "metrics.json"
         self.history = self.path / "history.csv"
         self.evaluation = self.path / "evaluation.json"
@@ -46,23 +51,33 @@ class RunFolder:
     @classmethod
     def existing(cls, path: str | Path) -> "RunFolder":
         folder = cls(path)
-        if not (folder.config.is_file() and folder.about.is_file()):
+        folder.require_run()
+        return folder
+
+    def require_run(self) -> None:
+        if not (self.config.is_file() and self.about.is_file()):
             raise DlzooError(
-                f"{folder.path} is not a run folder: it should hold config.yaml and dlzoo.json. "
+                f"{self.path} is not a run folder: it should hold config.yaml and dlzoo.json. "
                 "Give the folder that training printed."
             )
-        if (stored := read_json(folder.about).get("format")) != FORMAT:
+        if (stored := read_json(self.about).get("format")) != FORMAT:
             raise DlzooError(
-                f"{folder.path} has format {stored}, and this dlzoo reads format {FORMAT}. "
+                f"{self.path} has format {stored}, and this dlzoo reads format {FORMAT}. "
                 "Upgrade dlzoo."
             )
-        return folder
 
     def require_unused(self) -> None:
         if self.path.is_file():
             raise DlzooError(f"output_dir={self.path} is a file. Give a folder.")
         ours = (self.config, self.checkpoint, self.weights, self.metrics, self.history, self.log)
-        for file in (*ours, self.evaluation, self.tensorboard, self.figures):
+        for file in (
+            *ours,
+            self.pretrained,
+            self.kept,
+            self.evaluation,
+            self.tensorboard,
+            self.figures,
+        ):
             if file.exists():
                 raise DlzooError(
                     f"{self.path} already holds {file.name}, and a run never overwrites. "
@@ -73,13 +88,17 @@ class RunFolder:
     def unfinished(self) -> bool:
         return self.config.exists() and not self.metrics.exists()
 
+    @property
+    def has_checkpoint(self) -> bool:
+        return self.checkpoint.exists()
+
     def require_finished(self) -> None:
         if not self.metrics.exists():
             raise DlzooError(f"{self.path} has not finished training. Continue it with resume=RUN.")
 
     def require_no_links(self) -> None:
         """Through a link, a stranger's run could have its log added to any file of yours."""
-        places = self.log, self.figures, self.tensorboard, *self.tensorboard.rglob("*")
+        places = self.log, self.figures, self.kept, self.tensorboard, *self.tensorboard.rglob("*")
         if link := next((place for place in places if place.is_symlink()), None):
             raise DlzooError(f"{link} is a link, and training would write through it. Remove it.")
 
@@ -97,7 +116,9 @@ class RunFolder:
                 remove_partials(file)
             yield
 
-    def create(self, config: schema.Config, spec: "Spec", machine: dict[str, Any]) -> None:
+    def create(
+        self, config: schema.Config, spec: "Spec", ranking: Ranking, machine: dict[str, Any]
+    ) -> None:
         from dlzoo.data.specs.kinds import spec_as_dict
 
         self.require_unused()
@@ -106,6 +127,7 @@ class RunFolder:
             "format": FORMAT,
             "versions": versions,
             "machine": machine,
+            "ranking": asdict(ranking),
             "spec": spec_as_dict(spec),
         }
         write_json(self.about, about)
@@ -121,6 +143,18 @@ class RunFolder:
 
         with reading(self.about):
             return spec_from_dict(json.loads(self.about.read_bytes())["spec"])
+
+    def read_metrics(self) -> dict[str, Any]:
+        return read_json(self.metrics)
+
+    def read_ranking(self) -> Ranking:
+        stored = read_json(self.about).get("ranking")
+        with reading(self.about):
+            return Ranking(**stored) if stored else migrations.ranking_of(list(self.read_metrics()))
+
+    def copy_pretrained(self, source: Path) -> None:
+        if (file := RunFolder(source).pretrained).exists():
+            write_bytes(self.pretrained, file.read_bytes())
 
     def read_workforce(self) -> tuple[int, int]:
         """How many threads each rank began with, and how many ranks."""

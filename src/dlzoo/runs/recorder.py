@@ -4,22 +4,22 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
+import torch
+
 from dlzoo.config.schema import Config
-from dlzoo.data.specs.tokens import TextSpec
-from dlzoo.evaluation.report import Report
-from dlzoo.models.stack import Stack
-from dlzoo.runs import figures, projector, sampling
-from dlzoo.runs.board import Board
+from dlzoo.figures import curves
+from dlzoo.reporting import projector
+from dlzoo.reporting.board import Board
+from dlzoo.reporting.console import StageProgress
 from dlzoo.runs.checkpoints import Checkpoints
-from dlzoo.runs.console import StageProgress
 from dlzoo.runs.folder import RunFolder, write_json
 from dlzoo.runs.weights import write_weights
-from dlzoo.runtime.device import keeping_freed_memory
+from dlzoo.runtime.allocation import keeping_freed_memory
+from dlzoo.tasks.task import Figures
 from dlzoo.training.loop import Training
 from dlzoo.training.stage import Stage
 
 HISTOGRAMS_PER_STAGE = 10
-TOKENS_SAMPLED = 300
 Pruner = Callable[[Stage, dict[str, Any]], None]  # sees the last stage's epochs, and may raise
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,11 @@ class Recorder(Checkpoints):
         pruner: Pruner | None = None,
     ) -> None:
         super().__init__(folder, training, seconds)
-        self.pruner, self.board = pruner, Board(folder, epochs_done=len(training.history))
+        self.pruner, self.board = (
+            pruner,
+            Board(folder.tensorboard, folder.figures, len(training.history)),
+        )
+        self.kept_row = training.history[-1] if training.history else {}
         self.board.add_settings({k: v for k, v in config.flat().items() if "_target_" not in k})
         self.progress: StageProgress | None = None
 
@@ -56,9 +60,12 @@ class Recorder(Checkpoints):
         self.board.add_epoch(row)
         if (stage.epochs - row["epoch"]) % max(1, stage.epochs // HISTOGRAMS_PER_STAGE) == 0:
             self.board.add_histograms(stage)
-            model, spec = self.training.model, self.training.data.spec
-            if isinstance(spec, TextSpec) and sampling.can_sample(model, spec):
-                self.board.add_text("sample", sampling.sample(model, spec, n=TOKENS_SAMPLED))
+            if text := self.training.task.text_sample():
+                self.board.add_text("sample", text)
+        if stage.settings.keep_every and row["epoch"] % stage.settings.keep_every == 0:
+            self.folder.kept.mkdir(exist_ok=True)
+            name = f"{stage.name.replace('/', '_')}-epoch-{row['epoch']}.safetensors"
+            write_weights(self.training.model, self.folder.kept / name)
         if self.pruner is not None and stage is self.training.stages[-1]:
             self.pruner(stage, row)
 
@@ -75,11 +82,23 @@ class Recorder(Checkpoints):
 
     def stage_ended(self, stage: Stage) -> None:
         self._close_progress()
-        if (at := self.training.position).best_weights is not None:
-            best = at.step // stage.steps_per_epoch - at.epochs_since_best
-            log.info(f"{stage.name}: keeping epoch {best}, the best on validation data")
-        if stage.trained is not self.training.model:
-            self.board.add_figures(figures.of_pretraining(stage, self.training.data))
+        model, at = self.training.model, self.training.position
+        rows = [row for row in self.training.history if row["stage"] == stage.name]
+        self.kept_row = rows[-1]
+        if at.best_weights is not None:
+            costs = [
+                stage.scored.ranking.cost(str(at.watched), row[str(at.watched)]) for row in rows
+            ]
+            self.kept_row = rows[costs.index(at.best_score)]
+            log.info(
+                f"{stage.name}: keeping epoch {self.kept_row['epoch']}, the best on validation data"
+            )
+        if stage.model is not model:
+            with torch.no_grad():
+                figures = stage.scored.pretraining_figures(self.training.data, stage.name)
+                self.board.add_figures((f"{stage.name}/{name}", f) for name, f in figures)
+            if hasattr(model, "as_generative"):
+                write_weights(model, self.folder.pretrained)
 
     def save(self) -> None:
         self.board.flush()
@@ -88,20 +107,30 @@ class Recorder(Checkpoints):
     @keeping_freed_memory()
     def finish(self) -> dict[str, float]:
         """Write all that a finished run has. Its metrics come last, since they mark it as that."""
-        model, data, history = self.training.model, self.training.data, self.training.history
-        write_weights(model, self.folder.weights)
-        self.folder.write_history(history)
-        report = Report(model, data)
-        for name, value in report.metrics.items():  # HParams first shows those that sort first
+        task, data = self.training.task, self.training.data
+        write_weights(task.model, self.folder.weights)
+        self.folder.write_history(self.training.history)
+        of_callbacks = [name for name in self.training.callbacks.metrics if name in self.kept_row]
+        metrics = task.final_metrics(data) | {name: self.kept_row[name] for name in of_callbacks}
+        for name, value in metrics.items():  # HParams first shows those that sort first
             section = "final" if name.startswith(("val/", "test/")) else "reference"
             self.board.add_scalars(section, {name: value})
-        self.board.add_figures(figures.of_run(report, history))
-        if isinstance(model, Stack):
-            projector.add_codes(self.board.writer, model, data)
+        with torch.no_grad():
+            self.board.add_figures(self._figures(metrics))
+        if task.has_codes:
+            projector.add_codes(self.board.writer, task.model, data)
         self.board.flush()
-        metrics = report.metrics | {"seconds": round(self.seconds, 2)}
+        metrics["seconds"] = round(self.seconds, 2)
         write_json(self.folder.metrics, metrics)
         return metrics
+
+    def _figures(self, metrics: dict[str, float]) -> Figures:
+        training = self.training
+        if training.history:
+            primary = {stage.name: stage.scored.ranking.primary for stage in training.stages}
+            yield "curves", curves.learning_curves(training.history, primary)
+            yield from curves.gradient_sizes(training.history)
+        yield from training.task.figures(training.data, metrics)
 
     def _close_progress(self) -> None:
         if self.progress is not None:

@@ -1,27 +1,28 @@
 """Training again from a stored run's own config."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from dlzoo.config.paths import short
 from dlzoo.config.schema import Config
 from dlzoo.data.splits import Data
 from dlzoo.errors import DlzooError
-from dlzoo.runs.building import build_data, require_same_data
 from dlzoo.runs.fitting import JobContext, start
 from dlzoo.runs.folder import RunFolder
+from dlzoo.runs.loading import build_data, require_same_data
 from dlzoo.runs.run import Run
 from dlzoo.runtime.device import using_threads
 
 log = logging.getLogger(__name__)
 
 
-def repeat(path: Path, config: Config) -> Run:
+def repeat(path: Path, config: Config, context: JobContext) -> Run:
     """With as many threads as the original had, since the last bits of a sum depend on them."""
     original = RunFolder.existing(path)
 
     def data_of(config: Config) -> Data:
-        data = build_data(config)
+        data = build_data(config, given=context.data)
         if config.dataset == original.read_config().dataset:
             try:
                 require_same_data(config, data.spec, original.read_spec())
@@ -31,4 +32,4 @@ def repeat(path: Path, config: Config) -> Run:
 
     threads, _ = original.read_workforce()
     with using_threads(threads):
-        return start(config, JobContext(data_of))
+        return start(config, replace(context, data_of=data_of))

@@ -1,5 +1,6 @@
 """A finished run, ready to use."""
 
+import copy
 import json
 import logging
 from collections.abc import Callable, Iterable
@@ -11,23 +12,22 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from omegaconf import DictConfig, OmegaConf
-from torch import Tensor, nn
+from torch import Tensor
 
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import refuse_foreign_code
-from dlzoo.data.specs.spec import Spec, as_numbers
+from dlzoo.data.specs.spec import as_numbers
 from dlzoo.errors import DlzooError
 from dlzoo.evaluation.inference import over_rows
-from dlzoo.evaluation.likelihood import Annealing, likelihoods
-from dlzoo.evaluation.metrics import anomaly, gives_probabilities
-from dlzoo.evaluation.report import Report
-from dlzoo.models import RBM, BeliefNet
-from dlzoo.models.layer import Reconstructor
-from dlzoo.runs import sampling
-from dlzoo.runs.building import build_data, build_model
-from dlzoo.runs.folder import RunFolder, read_json, reading, write_json
+from dlzoo.evaluation.likelihood import Annealing
+from dlzoo.runs import migrations
+from dlzoo.runs.building import build_model
+from dlzoo.runs.folder import RunFolder, reading, write_json
+from dlzoo.runs.loading import build_data
 from dlzoo.runs.weights import read_weights
-from dlzoo.runtime.device import choose_device
+from dlzoo.runtime.device import choose_device, in_float32
+from dlzoo.tasks import Task, task_for
+from dlzoo.tasks.generative import PretrainedStack
 
 log = logging.getLogger(__name__)
 
@@ -36,18 +36,15 @@ class Run:
     """The methods take raw examples, one to a row, and return NumPy arrays."""
 
     def __init__(
-        self,
-        folder: RunFolder,
-        config: Config,
-        spec: Spec,
-        model: nn.Module,
-        metrics: dict[str, float],
+        self, folder: RunFolder, config: Config, task: Task, metrics: dict[str, float]
     ) -> None:
         self._folder, self._config = folder, config
-        self.path, self.spec, self.model = folder.path, spec, model.eval()
+        self.task: Any = task
+        self.path, self.spec, self.model = folder.path, task.spec, task.model.eval()
         self.metrics = metrics
 
     @classmethod
+    @in_float32()
     def load(cls, path: str | Path, device: str, trust: bool) -> "Run":
         folder = RunFolder.existing(path)
         folder.require_finished()
@@ -56,8 +53,9 @@ class Run:
             refuse_foreign_code(config)
         model, weights = build_model(config, spec), read_weights(folder.weights)
         with reading(folder.weights):
-            model.load_state_dict(weights)
-        return cls(folder, config, spec, model.to(choose_device(device)), read_json(folder.metrics))
+            model.load_state_dict(migrations.weights_for(model, weights))
+        task = task_for(model.to(choose_device(device)), spec)
+        return cls(folder, config, task, folder.read_metrics())
 
     def __repr__(self) -> str:
         return f"Run({self._config.model.name} on {self._config.dataset.name}, {self.path})"
@@ -76,17 +74,8 @@ class Run:
     @cached_property
     def abilities(self) -> list[str]:
         """The methods that this run's model has."""
-        if isinstance(self.model, Reconstructor):
-            coding = ["encode", "decode", "reconstruct", "anomaly"]
-            return [*coding, "sample"] if isinstance(self.model, RBM) else coding
-        has_classes = self.spec.classes and gives_probabilities(self.model)
-        able = {
-            "predict": True,
-            "predict_proba": has_classes or self.spec.stepwise,
-            "encode": hasattr(self.model, "encode"),
-            "sample": sampling.can_sample(self.model, self.spec),
-        }
-        return [name for name in able if able[name]]
+        own = self.task.abilities
+        return [*own, "sample"] if self._folder.pretrained.exists() else own
 
     def predict(self, x: Any) -> np.ndarray:
         """Labels as the data spells them, or values; for a sequence, what comes after it."""
@@ -104,11 +93,11 @@ class Run:
 
     def encode(self, x: ArrayLike) -> np.ndarray:
         """(examples, units) states of the code layer, or of the last hidden layer."""
-        return self._apply("encode", lambda x: self._any_model.encode(x), x)
+        return self._apply("encode", lambda x: self.model.encode(x), x)
 
     def reconstruct(self, x: ArrayLike) -> np.ndarray:
         """The examples after encoding and decoding, in the shape that they came in."""
-        outputs = self._apply("reconstruct", lambda x: self._any_model.reconstruct(x), x)
+        outputs = self._apply("reconstruct", lambda x: self.model.reconstruct(x), x)
         restored = self.spec.as_returned(torch.from_numpy(outputs))
         if hasattr(x, "columns") or np.size(x) != restored.size:  # a table, or files
             return restored
@@ -121,19 +110,20 @@ class Run:
         spec = self.spec.for_anomalies()
 
         def scores(stored: Tensor) -> Tensor:
-            return anomaly(self._any_model, spec.prepare(stored)) + spec.surprise(stored)
+            return self.task.anomaly(spec.prepare(stored)) + spec.surprise(stored)
 
         return self._over_rows(scores, spec.store(x))
 
     def decode(self, z: ArrayLike) -> np.ndarray:
         """The examples that codes stand for. Grey images have no channel axis."""
         self.require("decode")
-        codes, size = np.atleast_2d(as_numbers(z)), self._any_model.code_size
+        codes, size = np.atleast_2d(as_numbers(z)), self.model.code_size
         if codes.shape[1:] != (size,):
             raise DlzooError(f"Codes should have shape (examples, {size}), not {codes.shape}.")
-        x = self._over_rows(self._any_model.decode, torch.from_numpy(codes.astype(np.float32)))
+        x = self._over_rows(self.model.decode, torch.from_numpy(codes.astype(np.float32)))
         return self.spec.as_returned(torch.from_numpy(x))
 
+    @in_float32()
     def sample(self, n: int | None = None, *, seed: int = 0, **how: Any) -> Any:
         """New examples from an RBM or a belief net, or a sequence from a recurrent network.
 
@@ -142,13 +132,15 @@ class Run:
             how: steps, frames, label and given; or prompt, temperature and top_k.
         """
         self.require("sample")
-        return sampling.sample(self.model, self.spec, seed, n=n, **how)
+        return self._sampler.sample(seed, n=n, **how)
 
+    @in_float32()
     def evaluate(
         self,
         data_dir: str | None = None,
         path: str | None = None,
         *,
+        data: Any = None,
         chains: int = Annealing.chains,
         steps: int = Annealing.steps,
         seed: int = 0,
@@ -157,28 +149,28 @@ class Run:
 
         Args:
             data_dir, path: where the data folder, or the user's own file, is now.
+            data: the data itself, for a run that was given it in Python.
             chains, steps, seed: of annealing, for the likelihood of an RBM or a belief net.
         """
         config = self._config.moved({"data_dir": data_dir, "dataset.path": path})
-        settings, data = (
-            Annealing(chains, steps, seed),
-            build_data(config, self.spec).to(self._device),
-        )
-        metrics: dict[str, Any] = Report(self.model, data).metrics
-        if isinstance(self.model, RBM | BeliefNet):
-            metrics |= likelihoods(self.model, data, settings)
-            if data.spec.units == "binary":
-                metrics["binarisation"] = data.spec.binarisation
+        annealing = Annealing(chains, steps, seed)
+        splits = build_data(config, self.spec, data).to(self._device)
+        metrics = self.task.final_metrics(splits) | self.task.likelihoods(splits, annealing)
         try:
             write_json(self._folder.evaluation, metrics)
         except OSError as error:  # the run may be somebody else's, or on a read-only disk
             log.warning(f"The scores are not saved in {self._folder.evaluation}: {error.strerror}")
         return metrics
 
-    @property
-    def _any_model(self) -> Any:
-        """The model, for calls that `abilities` has vouched for."""
-        return self.model
+    @cached_property
+    def _sampler(self) -> Any:
+        """A DBN draws from its weights as they were before fine-tuning."""
+        if "sample" in self.task.abilities:
+            return self.task
+        pretrained = copy.deepcopy(self.model)
+        with reading(self._folder.pretrained):
+            pretrained.load_state_dict(read_weights(self._folder.pretrained))
+        return PretrainedStack(pretrained.as_generative(), self.spec)
 
     @property
     def _device(self) -> torch.device:
@@ -202,7 +194,8 @@ class Run:
         if self.model.training:
             self.model.eval()
         device = self._device
-        return over_rows(lambda rows: function(rows.to(device)).cpu(), x).numpy()
+        with in_float32():
+            return over_rows(lambda rows: function(rows.to(device)).cpu(), x).numpy()
 
 
 def _in_order(

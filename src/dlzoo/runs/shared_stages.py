@@ -8,6 +8,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from dlzoo.config.schema import Config
+from dlzoo.config.targets import foreign_code
 from dlzoo.runs.folder import read_state, write_state
 from dlzoo.training.loop import Outcome, Training
 from dlzoo.training.stage import Stage
@@ -26,7 +27,7 @@ class SharedStages:
 
     def __init__(self, folder: Path | None, config: Config, training: Training) -> None:
         self.files: dict[str, Path] = {}
-        if folder is None or not config.model.dotted_name.startswith("dlzoo."):
+        if folder is None or foreign_code(config):
             return
         settings = {
             key: value
@@ -37,11 +38,11 @@ class SharedStages:
         machine = torch.__version__, torch.get_num_threads(), data.train.x.device.type
         history = hashlib.sha256(repr((settings, data.spec.digest, machine)).encode())
         for stage in training.stages:
-            if stage.trained is not training.model:
+            if stage.model is not training.model and not stage.settings.keep_every:
                 history.update(repr((stage.name, stage.precision, stage.lr)).encode())
-                for module in stage.scored.modules():
+                for module in stage.scored.model.modules():
                     history.update(repr(type(getattr(module, "hidden", None))).encode())
-                for weights in stage.scored.state_dict().values():
+                for weights in stage.scored.model.state_dict().values():
                     history.update(weights.cpu().numpy().tobytes())
                 self.files[stage.name] = folder / f"{history.hexdigest()[:32]}.pt"
 

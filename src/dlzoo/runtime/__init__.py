@@ -1,1 +1,1 @@
-"""The machine: devices, precision, random bits, matrix products and safe writes."""
+"""The machine: devices, precision, random streams, graph replay and safe writes."""

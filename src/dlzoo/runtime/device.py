@@ -1,7 +1,6 @@
 """Where the work runs, and in which precision."""
 
-import ctypes
-import platform
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from dlzoo.errors import DlzooError
 
 # Multiply-adds in a step below which converting to bfloat16 costs more than it saves.
 BFLOAT16_PAYS = 5_000_000
+WITHOUT_BFLOAT16 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI")
 
 
 def working_gpus() -> list[int]:
@@ -56,7 +56,9 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 itself. Emulating it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
-    return torch.cpu._is_avx512_bf16_supported()
+    if os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in WITHOUT_BFLOAT16:
+        return False
+    return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 
 
 def choose_dtype(precision: str, device: torch.device, multiply_adds: int) -> torch.dtype:
@@ -88,19 +90,11 @@ def repeatable_convolutions() -> Iterator[None]:
 
 
 @contextmanager
-def keeping_freed_memory() -> Iterator[None]:
-    """Stop glibc from returning each step's temporaries to the kernel, to fault them in again."""
-    if platform.libc_ver()[0] != "glibc":
-        yield
-        return
-    trim_threshold, mmap_threshold, most_mmaps = -1, -3, -4  # from malloc.h
-    libc = ctypes.CDLL("libc.so.6")
-    libc.mallopt(mmap_threshold, 32 << 20)  # the highest that it takes
-    libc.mallopt(trim_threshold, 1 << 30)
-    libc.mallopt(most_mmaps, 0)  # an LSTM's workspace is larger still
+def in_float32() -> Iterator[None]:
+    """The host program may have set another type as torch's default."""
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
     try:
         yield
     finally:
-        libc.mallopt(most_mmaps, 65536)
-        libc.mallopt(trim_threshold, 64 << 20)  # where glibc's own tuning of the two ends
-        libc.malloc_trim(0)
+        torch.set_default_dtype(before)

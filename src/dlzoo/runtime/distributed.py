@@ -65,6 +65,20 @@ def by_leader(work: Callable[[], T]) -> T:
     return outcome[0]
 
 
+class Led:
+    """Stands for an object whose methods and properties run on rank 0 alone."""
+
+    def __init__(self, leaders: object) -> None:
+        self._leaders = leaders
+
+    def __getattr__(self, name: str) -> Any:
+        kind = getattr(type(self._leaders), name, None)
+        if isinstance(kind, property):
+            return by_leader(lambda: getattr(self._leaders, name))
+        found = getattr(self._leaders, name)
+        return (lambda *given: by_leader(lambda: found(*given))) if callable(kind) else found
+
+
 def from_each(value: T) -> list[T]:
     """Every rank's value, in order."""
     values = [value] * ranks

@@ -46,12 +46,12 @@ class Replay:
             try:
                 self.recordings[key] = recording = self._tried_recording(inputs)
             except Exception as error:  # if it is the function's own fault, it comes again below
-                self._give_up(str(error).partition("\n")[0], inputs)
+                self._give_up(str(error).partition("\n")[0])
             else:
                 return recording(inputs)
         before, outputs = self.changed(), self.function(inputs)
         if not set(before) <= set(self.changed()):
-            self._give_up("it replaces a buffer or a parameter with a new tensor", inputs)
+            self._give_up("it replaces a buffer or a parameter with a new tensor")
         if not self.given_up and len(self.recordings) < MOST_RECORDINGS:
             self.recordings[key] = None
         return outputs
@@ -84,13 +84,11 @@ class Replay:
                 raise RuntimeError("a replay gave other results than an eager step")
         return recording
 
-    def _give_up(self, reason: str, inputs: Tensors) -> None:
+    def _give_up(self, reason: str) -> None:
         if not self.given_up:
             self.recordings, self.given_up = {}, True
-            announce_eager(self.name, reason, next(iter(inputs.values())).device)
+            announce_eager(self.name, reason)
 
 
-def announce_eager(name: str, reason: str, device: torch.device) -> None:
-    """On a CPU there is too little at stake to tell anyone."""
-    level = logging.DEBUG if device.type == "cpu" else logging.INFO
-    log.log(level, f"{name} runs eagerly, without replay: {reason.rstrip('.')}.")
+def announce_eager(name: str, reason: str) -> None:
+    log.info(f"{name} runs eagerly, without replay: {reason.rstrip('.')}.")

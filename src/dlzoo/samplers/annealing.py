@@ -1,5 +1,6 @@
 """Annealed importance sampling (Neal 2001) between independent units and an RBM."""
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -7,9 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dlzoo.kernels.products import reusing_weights
 from dlzoo.models.rbm import RBM
 from dlzoo.runtime import graphs
 from dlzoo.runtime.replay import Function, Replay, Tensors
+from dlzoo.samplers.gibbs import gibbs_step
 
 STEPS_AT_ONCE = 50
 
@@ -58,14 +61,13 @@ def anneal(rbm: RBM, base: Base, v: Tensor, betas: np.ndarray) -> tuple[Tensor, 
             from_hidden = hidden.log_partition(after) - hidden.log_partition(before)
             from_biases = torch.linalg.vecdot(v, bias_gap)
             gains.append(torch.addcmul(from_hidden, from_biases, beta - earlier))
-            h = hidden.sample(after)
-            v = rbm.visible.sample(torch.lerp(base.visible, rbm.visible_drive(h), beta))
+            v = gibbs_step(rbm, after, tempered=partial(torch.lerp, base.visible, weight=beta)).v
         return {"v": v, "gain": torch.stack(gains).sum(dim=0, dtype=torch.float64)}
 
     record = graphs.for_device(v.device)
     run: Function = stretch if record is None else Replay("Annealing", stretch, record, list)
     path, log_weights = v.new_tensor(betas.copy()), v.new_zeros(len(v), dtype=torch.float64)
-    with rbm.unchanging(len(v), len(betas)):
+    with reusing_weights(len(betas)):
         for start in range(0, len(path) - 1, STEPS_AT_ONCE):
             outputs = run({"v": v, "betas": path[start : start + STEPS_AT_ONCE + 1]})
             v, log_weights = outputs["v"], log_weights + outputs["gain"]

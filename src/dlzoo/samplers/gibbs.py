@@ -1,27 +1,44 @@
 """Block Gibbs sampling of an RBM."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from torch import Tensor
 
 from dlzoo.models.rbm import RBM
 from dlzoo.samplers.sampler import Sampler
 
+Change = Callable[[Tensor], Tensor]
 
-class Gibbs(Sampler):
-    """Chains that draw all of h given v, then all of v given h.
 
-    A chain keeps the hidden units' drive, which both learning and its next step need.
+class Step(NamedTuple):
+    h: Tensor
+    visible_drive: Tensor
+    v: Tensor
+
+
+def gibbs_step(
+    rbm: RBM, hidden_drive: Tensor, size: Tensor | None = None, tempered: Change = lambda x: x
+) -> Step:
+    """Draw h from p(h | v), and then a new v from p(v | h).
 
     Args:
-        sample_visible: if False, v is its mean given h, as in Hinton's CD-1. Such chains are less
-            noisy, but do not converge to the model's distribution.
+        hidden_drive: b + v·W, which the caller usually has already.
+        size: for word counts, each row's number of words.
+        tempered: changes the visible units' drive, for a chain at another temperature.
     """
+    h = rbm.hidden.sample(hidden_drive)
+    visible_drive = rbm.visible_drive(h)
+    v = rbm.visible.sample(tempered(visible_drive), size)
+    return Step(h, visible_drive, v)
 
-    def __init__(self, rbm: RBM, sample_visible: bool = True) -> None:
+
+class Gibbs(Sampler):
+    """Chains of Gibbs steps. Each keeps its hidden drive, which learning and its next step need."""
+
+    def __init__(self, rbm: RBM) -> None:
         super().__init__()
         self.rbm = rbm
-        self.draw_visible = rbm.visible.sample if sample_visible else rbm.visible.mean
 
     def init(self, v: Tensor, hidden_drive: Tensor | None = None) -> None:
         drive = self.rbm.hidden_drive(v) if hidden_drive is None else hidden_drive
@@ -31,9 +48,16 @@ class Gibbs(Sampler):
         super().move(chain, v)
         self.init(self.visible)
 
-    def step(self, hold: Callable[[Tensor], Tensor] | None = None) -> None:
+    def step(self, hold: Change | None = None) -> None:
         """With `hold`, which puts given values back, the other units follow their conditional."""
-        h = self.rbm.hidden.sample(self.chains["hidden_drive"])
-        size = self.rbm.visible.size(self.chains["visible"])
-        v = self.draw_visible(self.rbm.visible_drive(h), size)
+        size = self.rbm.visible.size(self.visible)
+        v = gibbs_step(self.rbm, self.chains["hidden_drive"], size).v
         self.init(v if hold is None else hold(v))
+
+
+class Reconstruction(Gibbs):
+    """Hinton's CD-1, in which v is its mean given h. That is less noisy, but is no true sample."""
+
+    def step(self, hold: Change | None = None) -> None:
+        h = self.rbm.hidden.sample(self.chains["hidden_drive"])
+        self.init(self.rbm.decode(h, self.rbm.visible.size(self.visible)))

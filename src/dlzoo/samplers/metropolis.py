@@ -71,7 +71,11 @@ class Redraw:
 
     def __call__(self, x: Tensor, columns: slice) -> tuple[Tensor, Tensor]:
         old, units = x[:, columns], self.units
-        drive = torch.zeros_like(old) if self.drive is None else self.drive[columns].expand_as(old)
+        drive = (
+            torch.zeros_like(old)
+            if self.drive is None
+            else self.drive[columns].to(old).expand_as(old)
+        )
         group = units.group or old.shape[1]
         chance = torch.rand(len(old), old.shape[1] // group, device=x.device)
         chosen = (chance < self.variables / chance.shape[1]).repeat_interleave(group, dim=1)

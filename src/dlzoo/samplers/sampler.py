@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 
 from torch import Tensor
 
+from dlzoo.kernels.products import reusing_weights
+
 
 class Sampler(ABC):
     """Markov chains, one to a row. `chains` holds all of their state, whatever their length."""
@@ -23,6 +25,11 @@ class Sampler(ABC):
     @abstractmethod
     def step(self) -> None:
         """Move every chain once."""
+
+    def run(self, steps: int) -> None:
+        with reusing_weights(steps):
+            for _ in range(steps):
+                self.step()
 
     def move(self, chain: int, v: Tensor) -> None:
         """Put one chain in another state."""

@@ -16,10 +16,10 @@ SCOUT_STEPS = 15
 MARGIN = 1.0  # nats
 
 
-def scattered(rbm: RBM, count: int) -> Tensor:
+def scattered(rbm: RBM, count: int, dtype: torch.dtype) -> Tensor:
     """(count, visible) states of every density. Half come from such states of the hidden units."""
-    v = _of_every_density(rbm.visible, rbm.visible_bias.expand(count // 2, -1))
-    h = _of_every_density(rbm.hidden, rbm.hidden_bias.expand(count - len(v), -1))
+    v = _of_every_density(rbm.visible, rbm.visible_bias.to(dtype).expand(count // 2, -1))
+    h = _of_every_density(rbm.hidden, rbm.hidden_bias.to(dtype).expand(count - len(v), -1))
     return torch.cat([v, rbm.visible.sample(rbm.visible_drive(h))])
 
 
@@ -27,9 +27,7 @@ def settled(rbm: RBM, v: Tensor, steps: int) -> Tensor:
     """The states after so many Gibbs steps."""
     chains = Gibbs(rbm)
     chains.init(v)
-    with rbm.unchanging(len(v), steps):
-        for _ in range(steps):
-            chains.step()
+    chains.run(steps)
     return chains.visible
 
 
@@ -50,13 +48,14 @@ def log_mass(rbm: RBM, drive: Tensor) -> Tensor:
     """
     mean = rbm.visible.mean(drive)
     summed_out = rbm.hidden.log_partition(rbm.hidden_drive(mean))
-    gap = torch.linalg.vecdot(mean.to(summed_out.dtype), (rbm.visible_bias - drive).to(summed_out))
+    bias_gap = rbm.visible_bias.to(drive.dtype) - drive
+    gap = torch.linalg.vecdot(mean.to(summed_out.dtype), bias_gap.to(summed_out.dtype))
     return gap + rbm.visible.log_partition(drive) + summed_out
 
 
 def heavier_mode(rbm: RBM, known: Tensor, scouts: int) -> Tensor | None:
     """A (1, visible) state in a mode that outweighs those of all `known` states, or None."""
-    found = settled(rbm, scattered(rbm, scouts), SCOUT_STEPS)
+    found = settled(rbm, scattered(rbm, scouts, known.dtype), SCOUT_STEPS)
     masses = log_mass(rbm, mode_near(rbm, torch.cat([found, known]), steps=1))
     of_found, of_known = masses[:scouts], masses[scouts:]
     return found[of_found.argmax(), None] if of_found.max() > of_known.max() + MARGIN else None

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from dlzoo.models.rbm import RBM
+from dlzoo.samplers.gibbs import gibbs_step
 from dlzoo.samplers.sampler import Sampler
 
 
@@ -32,13 +33,11 @@ class Tempering(Sampler):
         rbm, copies = self.rbm, self.chains["visible"]
         v = copies.flatten(0, 1)
         beta = self.betas.to(v.dtype).repeat_interleave(copies.shape[1])[:, None]
-        h = rbm.hidden.sample(beta * rbm.hidden_drive(v))
-        drive, size = rbm.visible_drive(h), rbm.visible.size(v)
-        v = rbm.visible.sample(beta * drive, size)
+        size = rbm.visible.size(v)
+        h, drive, v = gibbs_step(rbm, beta * rbm.hidden_drive(v), size, tempered=beta.mul)
+        # The part of -E that β scales.
         from_hidden_biases = (h if size is None else h * size).float() @ rbm.hidden_bias.float()
-        harmony = (v.float() * drive).sum(
-            dim=1
-        ) + from_hidden_biases  # the part of -E that β scales
+        harmony = (v.float() * drive).sum(dim=1) + from_hidden_biases
         self.chains["visible"] = self._swapped(v.view_as(copies), harmony.view(copies.shape[:2]))
 
     def rates(self) -> dict[str, float]:

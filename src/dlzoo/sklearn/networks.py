@@ -23,8 +23,9 @@ from dlzoo.data.user.splitting import Splitting
 from dlzoo.data.user.targets import Task, have_labels
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.runs.building import build_training
+from dlzoo.runtime.device import in_float32
 from dlzoo.sklearn.shared import Printer, configured, seed_of
-from dlzoo.training.adapting import adapted
+from dlzoo.training.auto_sizes import adapted
 
 Auto = Literal["auto"]
 FEWEST_TO_VALIDATE = 40  # examples; with fewer, all are trained on
@@ -77,6 +78,7 @@ class _Stack(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    @in_float32()
     def _fit(self, model: str, X: np.ndarray, y: np.ndarray | None, task: Task) -> None:
         seed = seed_of(self.random_state)
         held = self.validation_fraction if len(X) >= FEWEST_TO_VALIDATE else 0

@@ -17,12 +17,15 @@ from dlzoo.data.splits import Data, Split
 from dlzoo.data.stored_rows import StoredRows, as_tensor
 from dlzoo.evaluation.health import pseudo_likelihood
 from dlzoo.evaluation.inference import over_rows
+from dlzoo.kernels.draws import bernoulli
 from dlzoo.models.rbm import RBM
 from dlzoo.rules.contrastive import ContrastiveDivergence
 from dlzoo.runs.building import build_training
-from dlzoo.runtime.random import CPU, bernoulli, keeping_random_state, seeded
+from dlzoo.runtime.device import in_float32
+from dlzoo.runtime.random import CPU, keeping_random_state, seeded
+from dlzoo.samplers.gibbs import gibbs_step
 from dlzoo.sklearn.shared import Printer, configured, seed_of
-from dlzoo.training.adapting import adapted
+from dlzoo.training.auto_sizes import adapted
 from dlzoo.training.loop import Training
 
 FLOATS = (np.float64, np.float32)
@@ -61,6 +64,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         self.batch_size, self.n_iter = batch_size, n_iter
         self.verbose, self.random_state = verbose, random_state
 
+    @in_float32()
     def fit(self, X: Any, y: Any = None) -> "BernoulliRBM":
         X = validate_data(self, X, accept_sparse="csr", dtype=FLOATS)
         self.__dict__.pop("random_state_", None)  # each fit starts its stream afresh
@@ -68,6 +72,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         training.run(Printer(self))
         return self._keep(training, X.dtype)
 
+    @in_float32()
     def partial_fit(self, X: Any, y: Any = None) -> "BernoulliRBM":
         """One update, with all of X as its batch."""
         first = not hasattr(self, "components_")
@@ -88,8 +93,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
                 h = np.resize(self.h_samples_, (X.shape[0], self.n_components))
                 rbm = self._rbm()
                 v = rbm.visible.sample(rbm.visible_drive(torch.tensor(h, dtype=rbm.weight.dtype)))
-                stage.rule.working.refreshed()
-                stage.rule.sampler.init(v.to(device, stage.dtype))
+                stage.rule.negative_phase.sampler.init(v.to(device, stage.dtype))
             stage.rule.start_span(range(self._updates, self._updates + 1), x, None)
             optimization.update(x.to(stage.dtype), None, step=0)
         self._updates += 1
@@ -103,7 +107,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         """The visible states after one Gibbs step."""
 
         def step(rbm: RBM, v: Tensor) -> Tensor:
-            return rbm.visible.sample(rbm.visible_drive(rbm.hidden.sample(rbm.hidden_drive(v)))) > 0
+            return gibbs_step(rbm, rbm.hidden_drive(v)).v > 0
 
         check_is_fitted(self)
         with seeded(self._seed()):

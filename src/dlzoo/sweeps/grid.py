@@ -78,6 +78,8 @@ def resume(words: Sequence[str], trust: bool) -> None:
     launcher, words = Launcher.taken_from(words)
     request = read_resume(words)
     assert request is not None
+    if request.longer:
+        raise DlzooError("A sweep keeps its settings. Give more epochs to its runs one by one.")
     jobs = dict(enumerate(_stored_jobs(sweep := SweepFolder(request.folder))))
     files = {job.config.flat().get("dataset.path") for job in jobs.values() if job.config}
     if len(files) > 1 and "dataset.path" in request.changes:

@@ -7,7 +7,7 @@ from dlzoo.config.schema import Config
 from dlzoo.errors import DlzooError
 from dlzoo.runs.folder import read_json
 from dlzoo.sweeps.folder import JobFolder
-from dlzoo.sweeps.jobs import data_of, weights_digest
+from dlzoo.sweeps.jobs import weights_digest
 
 
 def require_unchanged_weights(runs: list[tuple[JobFolder, Config]]) -> None:
@@ -29,11 +29,10 @@ def require_unchanged_data(runs: list[tuple[JobFolder, Config]]) -> None:
             continue
         if (reading := repr((config.dataset, digest))) not in checked:
             checked.add(reading)
-            from dlzoo.runs.building import require_same_data  # which imports torch
+            from dlzoo.runs.loading import build_data  # which imports torch
 
-            found, stored = data_of(config).spec, folder.read_spec()
             try:
-                require_same_data(config, found, stored)
+                build_data(config, folder.read_spec())
             except DlzooError:
                 raise _changed(path, folder) from None
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from dlzoo.config.schema import Config
-from dlzoo.runs.console import remembering
+from dlzoo.reporting.console import remembering
 from dlzoo.runs.folder import RunFolder
 from dlzoo.runtime.files import write_bytes
 from dlzoo.sweeps.folder import JobFolder, SweepFolder
@@ -58,7 +58,7 @@ def weights_digest(init_from: str | None) -> str | None:
 
 
 def data_of(config: Config) -> "Data":
-    from dlzoo.runs.building import build_data
+    from dlzoo.runs.loading import build_data
 
     key = repr((config.dataset, config.data_dir))
     if (entry := loaded.pop(key, None)) is None:

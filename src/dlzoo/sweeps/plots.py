@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, MaxNLocator, PercentFormatter
 
 from dlzoo.config.overrides import as_typed
-from dlzoo.runs.pictures import as_png, drawing_any_text
+from dlzoo.reporting.pictures import as_png, drawing_any_text
 from dlzoo.runtime.files import write_bytes
 from dlzoo.sweeps.results import Configuration
 

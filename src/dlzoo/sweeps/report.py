@@ -14,12 +14,12 @@ from rich.text import Text
 from dlzoo.config.overrides import as_typed
 from dlzoo.config.paths import short
 from dlzoo.errors import DlzooError
-from dlzoo.runs.console import console, spell
+from dlzoo.reporting.console import console, spell
+from dlzoo.reporting.writers import Columns, write_csv
 from dlzoo.runs.folder import read_json
-from dlzoo.runs.writers import Columns, write_csv
 from dlzoo.runtime.files import write_bytes
 from dlzoo.sweeps.folder import JobFolder, SweepFolder
-from dlzoo.sweeps.results import Configuration, chief_metric, cost, gather, varying_keys
+from dlzoo.sweeps.results import Configuration, gather, varying_keys
 
 NAME = "dlzoo-report"  # of the files, which each report replaces
 ROWS_PRINTED = 40
@@ -66,7 +66,7 @@ def outcome(folder: JobFolder) -> str:
     if folder.state != "finished":
         return folder.reason
     metrics = read_json(folder.metrics)
-    name = chief_metric(metrics)
+    name = folder.read_ranking().key(metrics)
     return "finished" + (f": {name} {spell(name, metrics[name])}" if name else "")
 
 
@@ -90,7 +90,7 @@ def _rank(configuration: Configuration, asked: str | None) -> tuple[str, str, fl
     return (
         configuration.settings["dataset"],
         metric,
-        math.inf if mean is None else cost(metric, mean),
+        math.inf if mean is None else configuration.ranking.cost(metric, mean),
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from dlzoo.config.overrides import as_typed
 from dlzoo.errors import DlzooError
+from dlzoo.ranking import Ranking
 from dlzoo.runs.folder import RunFolder, read_json
 from dlzoo.sweeps.folder import JobFolder
 
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class Configuration:
     settings: dict[str, Any]
+    ranking: Ranking
     folders: dict[int, Path] = field(default_factory=dict)  # by seed
     metrics: dict[int, dict[str, float]] = field(default_factory=dict)
 
@@ -36,17 +38,7 @@ class Configuration:
         return float(np.std(values, ddof=1)) if len(values := self.values(metric)) > 1 else None
 
     def chief(self, split: str) -> str | None:
-        return chief_metric(next(iter(self.metrics.values())), split)
-
-
-def chief_metric(names: Iterable[str], split: str = "val") -> str | None:
-    own = [name for name in names if name.startswith(f"{split}/")]
-    return next((name for name in own if "likelihood" in name), own[0] if own else None)
-
-
-def cost(metric: str, value: float) -> float:
-    """Lower is better."""
-    return -value if "likelihood" in metric or "precision" in metric else value
+        return self.ranking.key(next(iter(self.metrics.values())), split)
 
 
 def gather(root: Path) -> tuple[list[Configuration], Counter[str]]:
@@ -61,6 +53,7 @@ def gather(root: Path) -> tuple[list[Configuration], Counter[str]]:
         try:
             config = RunFolder.existing(folder.path).read_config()
             metrics, spec = read_json(folder.metrics), read_json(folder.about).get("spec", {})
+            ranking = folder.read_ranking()
         except DlzooError as error:
             log.warning(error)
             others["unreadable"] += 1
@@ -69,7 +62,9 @@ def gather(root: Path) -> tuple[list[Configuration], Counter[str]]:
         settings, identity = config.flat() | content, config.identity() | content
         seed = config.seed
         del settings["seed"], identity["seed"]
-        entry = configurations.setdefault(repr(sorted(identity.items())), Configuration(settings))
+        entry = configurations.setdefault(
+            repr(sorted(identity.items())), Configuration(settings, ranking)
+        )
         if seed in entry.metrics:  # it would make the spread look smaller
             others["repeated"] += 1
         else:

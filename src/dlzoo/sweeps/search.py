@@ -23,12 +23,12 @@ from dlzoo.config.paths import absolute, escaped, for_shell, short
 from dlzoo.config.schema import MOVABLE, Config
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
-from dlzoo.runs.console import spell
+from dlzoo.ranking import Ranking
+from dlzoo.reporting.console import spell
 from dlzoo.sweeps import report
 from dlzoo.sweeps.folder import SweepFolder, require_one_place
 from dlzoo.sweeps.jobs import data_of, loaded, weights_digest
 from dlzoo.sweeps.launching import Launcher, WorkerDied
-from dlzoo.sweeps.results import chief_metric
 from dlzoo.sweeps.space import Space, corners, read_space, split_words, usual_space, words_for
 
 if TYPE_CHECKING:
@@ -239,7 +239,8 @@ def _conclude(search: "Search") -> None:
     _show_saving([trial.user_attrs for trial in trials])
     best = min(finished, key=lambda trial: trial.value or 0)
     metrics = best.user_attrs["metrics"]
-    shown = filter(None, [study.user_attrs["metric"], chief_metric(metrics, "test")])
+    ranked_by = study.user_attrs["metric"]
+    shown = filter(None, [ranked_by, Ranking(ranked_by.partition("/")[2], []).key(metrics, "test")])
     scores = ", ".join(f"{name} {spell(name, metrics[name])}" for name in shown)
     log.info(f"Best on validation: trial {best.number}, with {scores}")
     path = search.sweep.job(best.number).path

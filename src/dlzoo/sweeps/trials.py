@@ -20,13 +20,11 @@ from dlzoo.config.compose import Composer
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
-from dlzoo.runs.console import spell
-from dlzoo.runs.folder import read_json
+from dlzoo.reporting.console import spell
 from dlzoo.sweeps import report
 from dlzoo.sweeps.folder import JobFolder, Pruned, SweepFolder
 from dlzoo.sweeps.jobs import run_job
 from dlzoo.sweeps.launching import WorkerDied
-from dlzoo.sweeps.results import chief_metric, cost
 from dlzoo.sweeps.space import Space, suggest, words_for
 
 STORAGE = "DLZOO_STORAGE"  # how workers get the URL, since submitit writes their tasks to the disk
@@ -149,13 +147,13 @@ class Search:
         """Steps are per cents of the stage, so that trials may differ in length."""
         earlier, share = (100 * n // stage.epochs for n in (row["epoch"] - 1, row["epoch"]))
         due = earlier // REPORT_EVERY < share // REPORT_EVERY and share <= LAST_REPORT
-        metric = self.metric or chief_metric(row)
+        metric = self.metric or stage.primary_key(row)
         if not (self.prune and due and metric in row):
             return
         trial.set_user_attr("epochs", [row["epoch"], stage.epochs])
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # after a resume, a step may come twice
-            trial.report(cost(metric, row[metric]), share)
+            trial.report(stage.scored.ranking.cost(metric, row[metric]), share)
         if trial.should_prune():
             raise Pruned(f"{metric} {spell(metric, row[metric])} at epoch {row['epoch']}")
 
@@ -166,13 +164,13 @@ class Search:
             state = TrialState.FAIL if folder.state == "failed" else TrialState.PRUNED
             study.tell(trial, state=state)
             return
-        metrics = read_json(folder.metrics)
-        if (metric := self.metric or chief_metric(metrics)) not in metrics:
+        metrics, ranking = folder.read_metrics(), folder.read_ranking()
+        if (metric := self.metric or ranking.key(metrics)) not in metrics:
             known = ", ".join(name for name in metrics if name.startswith("val/"))
             raise DlzooError(f"These runs have no metric={metric}. Choose from: {known}.")
         if (first := study.user_attrs.get("metric", metric)) != metric:
             raise DlzooError(f"{first} and {metric} can't be ranked together. Search one task.")
         study.set_user_attr("metric", metric)
         trial.set_user_attr("metrics", metrics)
-        value = cost(metric, metrics[metric])
+        value = ranking.cost(metric, metrics[metric])
         study.tell(trial, value if math.isfinite(value) else math.inf)

@@ -14,8 +14,8 @@ import psutil
 from filelock import FileLock, Timeout
 from omegaconf import DictConfig
 
-from dlzoo.runs import console
-from dlzoo.runtime.garbage import collect_seldom
+from dlzoo.reporting import console
+from dlzoo.runtime.allocation import own_this_process
 from dlzoo.sweeps import jobs
 
 VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
@@ -54,7 +54,7 @@ class WorkerPool:
 
 def in_worker(task: Task, pool: WorkerPool | None, config: DictConfig) -> None:
     """Without a pool, it is on a cluster, which has given it its GPU."""
-    collect_seldom()
+    own_this_process()
     if pool is not None:
         join(pool)
     with console.keeping_to_files():  # or the workers' lines would be mixed up

@@ -9,11 +9,12 @@ from torch import Tensor
 from dlzoo.config.schema import Augment
 from dlzoo.data.augment import distort
 from dlzoo.data.specs.sequences import present
-from dlzoo.data.splits import Data, Stream, lanes
+from dlzoo.data.splits import Data, lanes
 from dlzoo.data.stored_rows import take
 from dlzoo.evaluation.inference import over_rows
+from dlzoo.kernels.draws import bernoulli
 from dlzoo.runtime import distributed
-from dlzoo.runtime.random import bernoulli, generator
+from dlzoo.runtime.random import generator
 from dlzoo.training.stage import Stage
 
 # Inputs gathered at once: enough to spread the cost, and on a CPU still in cache.
@@ -40,22 +41,23 @@ class Batches:
         enough = math.ceil(SPAN_VALUES[self.device.type] / (size * data.spec.inputs))
         self.span_steps = min(enough, SPAN_STEPS)
         # Kept on the host, so that cutting a batch to its longest sequence waits for no device.
-        padded = data.spec.stepwise and not isinstance(self.train, Stream)
+        padded = data.spec.stepwise and not self.train.consecutive
         self.lengths = present(self.train.x).sum(dim=1).cpu() if padded else None
         self.redrawn = data.spec.binarisation == "sampled"
         # Frozen layers give the same output every epoch, unless their input is distorted.
         reusable = stage.transform is not None and not (augment.active or self.redrawn)
-        if reusable:  # the trained layer's first weight has a row for each of its inputs
-            width = len(next(stage.trained.parameters()))
+        if reusable:
+            width = self._inputs(torch.arange(1)).numel()
             reusable = stage.examples * width * stage.dtype.itemsize <= MOST_REUSED
-        self.transformed = over_rows(self._inputs, self.train.x) if reusable else None
+        every_row = torch.arange(stage.examples)
+        self.transformed = over_rows(self._inputs, every_row) if reusable else None
 
     def order(self, epoch: int) -> tuple[Tensor, ...]:
         """The rows of each batch. They are drawn on the host, so that every device agrees."""
         once = self.stage.settings.shuffle == "once"
         shuffle = generator(self.seed, self.stage.name, 0 if once else epoch)
         count = self.stage.examples
-        if isinstance(self.train, Stream):  # only where the lanes begin is drawn
+        if self.train.consecutive:  # only where the lanes begin is drawn
             start = torch.randint(count, (), generator=shuffle)
             return ((torch.cat(lanes(count, len(self.sizes))) + start) % count).split(self.sizes)
         return torch.randperm(count, generator=shuffle).split(self.sizes)
@@ -66,10 +68,7 @@ class Batches:
         if distributed.ranks > 1:
             span = tuple(batch[distributed.rank :: distributed.ranks] for batch in span)
         rows, sizes = torch.cat(span), [batch.shape[0] for batch in span]
-        if self.transformed is None:
-            x = self._inputs(take(self.train.x, rows))
-        else:
-            x = take(self.transformed, rows)
+        x = self._inputs(rows) if self.transformed is None else take(self.transformed, rows)
         if self.train.y is None:
             return list(zip(x.split(sizes), repeat(None)))
         batches = zip(x.split(sizes), take(self.train.y, rows).split(sizes), strict=True)
@@ -79,7 +78,9 @@ class Batches:
         longest = (step * math.ceil(int(self.lengths[batch].max()) / step) for batch in span)
         return [(x[:, :n], y[:, :n]) for (x, y), n in zip(batches, longest, strict=True)]
 
-    def _inputs(self, stored: Tensor) -> Tensor:
+    @torch.no_grad()
+    def _inputs(self, rows: Tensor) -> Tensor:
+        stored = take(self.train.x, rows)
         if self.augment.active:
             x = distort(self.spec.prepare(stored), self.augment).to(self.stage.dtype)
         else:
@@ -88,5 +89,6 @@ class Batches:
             x = bernoulli(x)
         if self.stage.transform is None:
             return x
+        y = None if self.train.y is None else take(self.train.y, rows)
         with torch.autocast(x.device.type, torch.bfloat16, x.dtype is torch.bfloat16):
-            return self.stage.transform(x).to(x.dtype)
+            return self.stage.transform(x, y).to(x.dtype)

@@ -6,7 +6,6 @@ from torch import nn
 
 from dlzoo.data.splits import Data
 from dlzoo.errors import DlzooError
-from dlzoo.models.recurrent import Recurrent
 from dlzoo.runtime import distributed, memory
 from dlzoo.training.stage import Stage
 
@@ -19,7 +18,7 @@ def check_batches(stage: Stage, data: Data) -> None:
             f"{ranks} ranks share each batch, and {setting}={stage.settings.batch_size} can leave "
             f"one with nothing. Raise it to {2 * ranks} or more."
         )
-    if smallest < 2 and getattr(stage.trained, "needs_batches", False):
+    if smallest < 2 and getattr(stage.model, "needs_batches", False):
         raise DlzooError(
             f"Batch norm on 1x1 maps needs {setting} of {3 * ranks} or more. "
             "Raise that, pool less, or set model.batch_norm=false."
@@ -34,10 +33,10 @@ def check_batches(stage: Stage, data: Data) -> None:
 
 def _values_for_each_example(stage: Stage, data: Data) -> int:
     """At the least: every unit that has a bias holds its drive and its state."""
-    model, shape = stage.trained, data.spec.shape
+    model, shape = stage.model, data.spec.shape
     units = sum(p.numel() for p in stage.parameters.values() if p.ndim == 1)
-    if isinstance(model, Recurrent):
-        units *= shape[-2] if len(shape) > 1 else shape[0]
+    if steps := getattr(model, "steps_read", None):
+        units *= steps
     elif first := next((m for m in model.modules() if isinstance(m, nn.Conv2d)), None):
         units += first.out_channels * math.prod(shape[1:]) // math.prod(first.stride)
     tempered = getattr(stage.settings, "sampler", None) == "tempering"

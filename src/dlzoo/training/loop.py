@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,21 +13,21 @@ from torch import Tensor, nn
 from dlzoo.config.schema import Augment
 from dlzoo.data.splits import Data
 from dlzoo.errors import Diverged
-from dlzoo.evaluation.inference import over_rows
-from dlzoo.evaluation.metrics import score
 from dlzoo.runtime import distributed
-from dlzoo.runtime.device import keeping_freed_memory, repeatable_convolutions
+from dlzoo.runtime.allocation import keeping_freed_memory
+from dlzoo.runtime.device import repeatable_convolutions
 from dlzoo.runtime.memory import explaining_shortage
 from dlzoo.runtime.random import seeded
+from dlzoo.tasks import Task
 from dlzoo.training.batches import Batches
+from dlzoo.training.callbacks import Callback, Callbacks
+from dlzoo.training.dry_run import dry_run
+from dlzoo.training.monitor import Monitor, gradient_sizes
 from dlzoo.training.optimization import Optimization
-from dlzoo.training.rehearsal import rehearse
 from dlzoo.training.stage import Stage
 from dlzoo.training.updates import Updates
 
 DIVERGED = 1000  # times the stage's first loss, or times 1 if that was smaller
-TRAINING_ROWS_SCORED = 1000
-VALIDATION_ROWS_SCORED = 20_000  # after each epoch; the final report scores them all
 
 Outcome = dict[str, Any]  # of a stage: the "weights" that it trained, and its "rows" of history
 Once = Callable[[Stage, Callable[[], Outcome]], Outcome]
@@ -46,6 +46,9 @@ class Observer:
     def stage_reused(self, stage: Stage, rows: list[dict[str, Any]]) -> None:
         """Another run has trained this stage, with these rows of history."""
 
+    def last_step_taken(self) -> None:
+        """The state is the one from which a longer run would go on."""
+
     def stage_ended(self, stage: Stage) -> None: ...
 
 
@@ -59,6 +62,7 @@ class Position:
     best_score: float = math.inf
     best_weights: dict[str, Tensor] | None = None
     epochs_since_best: int = 0
+    watched: str | None = None  # the metric that `best_score` is of
 
 
 class Training:
@@ -70,20 +74,22 @@ class Training:
 
     def __init__(
         self,
-        model: nn.Module,
+        task: Task,
         stages: list[Stage],
         data: Data,
         augment: Augment,
         seed: int,
+        callbacks: Sequence[Callback] = (),
         scored: bool = True,
     ) -> None:
         """Without `scored`, the history has only losses, which is quicker for a tiny model."""
-        self.scored = scored
-        self.model, self.data, self.augment, self.seed = model, data, augment, seed
-        self.stages, self.sample = stages, data.train.sample(TRAINING_ROWS_SCORED)
-        self.val = data.val if data.spec.stepwise else data.val.sample(VALIDATION_ROWS_SCORED)
+        self.task, self.stages, self.scored = task, stages, scored
+        self.data, self.augment, self.seed = data, augment, seed
+        self.model: nn.Module = task.model
+        self.monitor = Monitor(data, seed)
+        self.callbacks = Callbacks(callbacks, seed, data.train.x.device)
         for stage in stages:
-            rehearse(stage)
+            dry_run(stage)
         self.remaining = [Optimization(stage) for stage in stages]
         self.position = Position()
         self.history: list[dict[str, Any]] = []
@@ -98,15 +104,19 @@ class Training:
             with (
                 explaining_shortage(doing, f"Lower {stage.key}.batch_size, or the model's size."),
                 closing(Updates(self.remaining[0], self.data.train.x.device)) as updates,
+                stage.freezing(),
             ):
                 outcome = once(stage, partial(self._train, updates, observer))
-            stage.trained.load_state_dict(outcome["weights"])
+            if len(self.remaining) == 1:
+                observer.last_step_taken()
+            stage.model.load_state_dict(outcome["weights"])
             if others := outcome["rows"][len(self._rows_of(stage)) :]:
                 self.history += others
                 observer.stage_reused(stage, others)
             if stage.finish is not None:
                 stage.finish()
-            stage.trained.zero_grad()
+            stage.model.zero_grad()
+            self.callbacks.stage_ended(stage)
             observer.stage_ended(stage)
             self.remaining, self.position = self.remaining[1:], Position()
         self.model.eval()
@@ -117,6 +127,7 @@ class Training:
             "stages_done": len(self.stages) - len(self.remaining),
             "position": vars(self.position),
             "history": self.history,
+            "callbacks": self.callbacks.state_dict(),
             "model": self.model.state_dict(),
         }
         if self.remaining:
@@ -124,7 +135,7 @@ class Training:
             # For starting other runs from, where "model" is for continuing this one.
             state["weights"] = self.model.state_dict() | current.stage.rule.usual_form()
             state["optimization"] = current.state_dict()
-            carried = {name: t.cpu() for name, t in current.stage.rule.state_dict().items()}
+            carried = _on("cpu", current.stage.rule.state_dict())
             state["rule"], *state["other_ranks"] = distributed.from_each(carried)
         return state
 
@@ -132,10 +143,11 @@ class Training:
         self.remaining = self.remaining[state["stages_done"] :]
         self.position, self.history = Position(**state["position"]), state["history"]
         self.model.load_state_dict(state["model"])
-        if self.remaining:
+        self.callbacks.load_state_dict(state["callbacks"])
+        if self.remaining and "optimization" in state:  # without it, both start afresh
             self.remaining[0].load_state_dict(state["optimization"])
-            by_rank = [state["rule"], *state.get("other_ranks", [])]
-            self.remaining[0].stage.rule.load_state_dict(by_rank[distributed.rank])
+            carried = [state["rule"], *state["other_ranks"]][distributed.rank]
+            self.remaining[0].stage.rule.load_state_dict(_on(self.data.train.x.device, carried))
 
     def is_finite(self) -> bool:
         return all(math.isfinite(p.detach().sum()) for p in self.model.parameters())
@@ -144,29 +156,30 @@ class Training:
         stage, optimization = updates.stage, updates.optimization
         at, device = self.position, self.data.train.x.device
         observer.stage_started(stage, at.step)
+        self.callbacks.stage_started(stage)
         observer.advanced(at.step)
         batches = Batches(stage, self.data, self.augment, self.seed)
-        sample = self.data.spec.prepare(self.sample.x)
-        sample = sample if stage.transform is None else over_rows(stage.transform, sample)
+        sample = self.monitor.seen_by(stage, self.monitor.train)
         stream = distributed.rank or "step"  # rank 0 draws as a lone process does
         while at.step < stage.steps and at.epochs_since_best != stage.settings.patience:
             epoch, done = divmod(at.step, stage.steps_per_epoch)
             order = batches.order(epoch)
             if not done:
                 optimization.start_epoch(epoch)
-                stage.rule.start_epoch(sample, self.sample.y)
+                with seeded(self.seed, stage.name, "start of epoch", epoch, device=device):
+                    stage.rule.start_epoch(sample.x, sample.y)
             for first in range(done, len(order), batches.span_steps):
-                stage.trained.train()
+                stage.set_training_mode()
                 with seeded(self.seed, stage.name, stream, at.step, device=device):
                     span = batches.gather(order[first : first + batches.span_steps])
                     stage.rule.start_span(range(at.step, at.step + len(span)), *span[0])
                     losses = updates(span, at.step)
-                distributed.follow_leader(stage.trained.buffers())  # batch norm's statistics
+                distributed.follow_leader(stage.model.buffers())  # batch norm's statistics
                 self._count(stage, losses.tolist())  # the one read of the device
                 if at.step % stage.steps_per_epoch == 0:
                     observer.epoch_ended(stage, self._end_epoch(stage, optimization))
                 observer.advanced(at.step)
-        weights = at.best_weights or stage.trained.state_dict()
+        weights = at.best_weights or stage.model.state_dict()
         return {"weights": weights, "rows": self._rows_of(stage)}
 
     def _rows_of(self, stage: Stage) -> list[dict[str, Any]]:
@@ -185,39 +198,36 @@ class Training:
 
     def _end_epoch(self, stage: Stage, optimization: Optimization) -> dict[str, Any]:
         at = self.position
-        stage.rule.end_epoch()
-        scores = distributed.by_leader(partial(self._scores, stage)) if self.scored else {}
+        with seeded(
+            self.seed, stage.name, "end of epoch", at.step, device=self.data.train.x.device
+        ):
+            stage.rule.end_epoch()
+        scores = distributed.by_leader(partial(self.monitor.scores, stage)) if self.scored else {}
+        distributed.follow_leader(stage.model.buffers())  # which it may have calibrated
         scores |= stage.rule.rates()
         if not (self.is_finite() and all(map(math.isfinite, scores.values()))):
             raise self._diverged(stage, "the weights or the outputs are no longer finite")
-        row = {
+        row: dict[str, Any] = {
             "stage": stage.name,
             "epoch": at.step // stage.steps_per_epoch,
             **scores,
-            "loss": (loss := sum(at.epoch_losses) / len(at.epoch_losses)),
+            "loss": sum(at.epoch_losses) / len(at.epoch_losses),
             "lr": optimization.lr,
-            **_gradient_sizes(stage),
+            **gradient_sizes(stage),
         }
+        row |= self.callbacks.epoch_ended(stage, row)
         self.history.append(row)
         at.epoch_losses = []
 
-        chief = next(iter(scores.values()), loss)
-        chief = scores.get("val/nll", chief) if stage.settings.watch == "nll" else chief
-        optimization.end_epoch(chief)
+        by_nll = stage.settings.watch == "nll" and "val/nll" in row
+        at.watched = at.watched or ("val/nll" if by_nll else stage.primary_key(row))
+        cost = stage.scored.ranking.cost(at.watched, row[at.watched])
+        optimization.end_epoch(cost)
         at.epochs_since_best += 1
-        if stage.settings.patience and chief < at.best_score:
-            at.best_score, at.epochs_since_best = chief, 0
-            at.best_weights = copy.deepcopy(stage.trained.state_dict())
+        if stage.settings.patience and cost < at.best_score:
+            at.best_score, at.epochs_since_best = cost, 0
+            at.best_weights = copy.deepcopy(stage.model.state_dict())
         return row
-
-    def _scores(self, stage: Stage) -> dict[str, float]:
-        data = self.data
-        with seeded(self.seed, "validation", device=data.train.x.device):
-            scores = score(stage.scored, data.spec, self.val, "val")
-            scores |= score(stage.scored, data.spec, self.sample, "train")
-            if stage.monitor is not None:
-                scores |= stage.monitor(self.sample, data.val.sample(TRAINING_ROWS_SCORED))
-        return scores
 
     def _diverged(self, stage: Stage, symptom: str) -> Diverged:
         return Diverged(
@@ -226,10 +236,5 @@ class Training:
         )
 
 
-def _gradient_sizes(stage: Stage) -> dict[str, float]:
-    """The root mean square of the last batch's gradient, for each layer's weights."""
-    return {
-        f"gradient/{name}": p.grad.norm().item() / math.sqrt(p.numel())
-        for name, p in stage.parameters.items()
-        if p.ndim > 1 and p.grad is not None
-    }
+def _on(device: Any, state: dict[str, Any]) -> dict[str, Any]:
+    return {name: x.to(device) if isinstance(x, Tensor) else x for name, x in state.items()}

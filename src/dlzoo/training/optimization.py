@@ -9,9 +9,11 @@ from torch import Tensor
 from torch.optim import lr_scheduler
 
 from dlzoo.config import targets
-from dlzoo.config.schema import Target
+from dlzoo.config.sections import Target
 from dlzoo.errors import DlzooError
-from dlzoo.runtime import distributed, stepping
+from dlzoo.kernels import stepping
+from dlzoo.kernels.products import reusing_weights
+from dlzoo.runtime import distributed
 from dlzoo.training.stage import Stage
 
 DECAYS = {  # from the share of the decay that has passed to the share of the rate that is left
@@ -78,18 +80,32 @@ class Optimization:
     def set_gradient(self, x: Tensor, y: Tensor | None) -> Tensor:
         """That of the whole batch, of which this rank holds x and y. Returns the loss."""
         rule = self.stage.rule
-        loss = rule(x, y)
+        for parameter in self.parameters:
+            parameter.grad = None
+        with reusing_weights():
+            loss = rule(x, y)
+        if not (isinstance(loss, Tensor) and loss.numel() == 1):
+            raise DlzooError(
+                f"{type(rule).__name__} should return its loss, as a tensor of one number."
+            )
+        if loss.ndim or loss.requires_grad:
+            loss = loss.detach().reshape(())
         if distributed.ranks > 1:
             gradients = [p.grad for p in self.parameters if p.grad is not None]
-            distributed.average([*gradients, loss], rule.terms(x, y))
+            distributed.average(
+                [*gradients, loss], 1 if rule.adds_up else self.stage.task.terms(x, y)
+            )
             if rule.adds_up:
-                torch._foreach_mul_(gradients, distributed.ranks)
+                for gradient in gradients:
+                    gradient.mul_(distributed.ranks)
         if self.settings.clip:
             torch.nn.utils.clip_grad_norm_(self.parameters, self.settings.clip)
         return loss
 
     def obstacle_to_replay(self) -> str | None:
         schedule, scheduler = self.settings.schedule, self.scheduler
+        if not vars(rule := type(self.stage.rule)).get("replayable"):
+            return f"{rule.__name__} does not say that it is replayable"
         if distributed.ranks > 1:
             return "its ranks exchange gradients at every step"
         if not all(map(stepping.takes_device_rate, self.optimizers)):
@@ -162,11 +178,13 @@ class Optimization:
             return targets.call(settings.optimizer, "optimizer", list(groups), by=by, **offers)
 
         if kind is torch.optim.Muon:  # torch advises AdamW for embeddings and for all but matrices
-            modules = self.stage.trained.modules()
+            modules = self.stage.model.modules()
             tables = [m.weight for m in modules if isinstance(m, torch.nn.Embedding)]
+            tables = [table for table in tables if table in set(self.parameters)]
             matrices = [p for p in self.parameters if p.ndim == 2 and p not in set(tables)]
             groups = [{"params": [p for p in self.parameters if p.ndim != 2], "weight_decay": 0.0}]
-            groups += [{"params": tables, "weight_decay": settings.weight_decay}] * bool(tables)
+            if tables:
+                groups.append({"params": tables, "weight_decay": settings.weight_decay})
             helper = torch.optim.AdamW(groups, fused=True)
             return [make({"params": matrices}), helper]
         if not (settings.weight_decay and "weight_decay" in takes):

@@ -1,16 +1,18 @@
 """One stretch of training."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
 import torch
 from torch import Tensor, nn
 
-from dlzoo.config.schema import StageSettings
-from dlzoo.data.splits import Split
-from dlzoo.rules.rule import Rule
+from dlzoo.config.stages import StageSettings
+from dlzoo.errors import DlzooError
+from dlzoo.rules import Rule
+from dlzoo.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -19,36 +21,78 @@ class Stage:
 
     Attributes:
         key: where its settings are in the config, for messages.
-        lr_key: which of those settings gave `lr`.
-        trained: the module whose parameters change.
-        scored: the network, from the data's inputs on, that validation measures.
-        transform: from the data's inputs to the rule's, if they differ.
-        monitor: further measures after each epoch, from samples of training and validation data.
+        task: of the part that is in training.
+        scored: of the network, from the data's inputs on, that validation measures.
+        lr_key: which of the settings gave `lr`.
+        transform: from the data's inputs and targets to the rule's inputs, if they differ.
         finish: runs once when the stage has ended.
     """
 
     name: str
     key: str
     settings: StageSettings
-    lr: float
     examples: int
     dtype: torch.dtype
     rule: Rule
-    trained: nn.Module
-    scored: nn.Module
+    task: Task
+    scored: Task
     fewest_auto_epochs: int = 10
     lr_key: str = "lr"
-    transform: Callable[[Tensor], Tensor] | None = None
-    monitor: Callable[[Split, Split], dict[str, float]] | None = None
+    transform: Callable[[Tensor, Tensor | None], Tensor] | None = None
     finish: Callable[[], None] | None = None
+
+    @property
+    def model(self) -> nn.Module:
+        """The part that is in training."""
+        return self.task.model
+
+    @property
+    def lr(self) -> float:
+        return float(self.settings.lr)
 
     @property
     def precision(self) -> str:
         return str(self.dtype).removeprefix("torch.")
 
-    @property
+    @cached_property
     def parameters(self) -> dict[str, nn.Parameter]:
-        return {name: p for name, p in self.trained.named_parameters() if p.requires_grad}
+        """Those that learn."""
+        named, frozen = dict(self.model.named_parameters()), tuple(self.settings.freeze)
+        for start in frozen:
+            if not any(name.startswith(start) for name in named):
+                raise DlzooError(
+                    f"{self.key}.freeze names {start}, but no parameter begins so. "
+                    f"Stage {self.name} has: {', '.join(named)}."
+                )
+        learning = {n: p for n, p in named.items() if p.requires_grad and not n.startswith(frozen)}
+        if not learning:
+            raise DlzooError(f"Nothing is left to learn in stage {self.name}. Freeze less.")
+        return learning
+
+    @contextmanager
+    def freezing(self) -> Iterator[None]:
+        learning = set(self.parameters.values())
+        frozen = [p for p in self.model.parameters() if p.requires_grad and p not in learning]
+        for parameter in frozen:
+            parameter.requires_grad_(False)
+        try:
+            yield
+        finally:
+            for parameter in frozen:
+                parameter.requires_grad_(True)
+
+    def set_training_mode(self) -> None:
+        """A frozen batch norm keeps its statistics too."""
+        self.model.train()
+        for name, module in self.model.named_modules() if self.settings.freeze else ():
+            is_frozen = f"{name}.weight" not in self.parameters and getattr(module, "affine", False)
+            if is_frozen and hasattr(module, "running_mean"):
+                module.eval()
+
+    def primary_key(self, row: dict[str, float]) -> str:
+        """Of the metric that says how well the stage goes."""
+        ranking = self.scored.ranking
+        return ranking.key(row, "val") or ranking.key(row, "train") or "loss"
 
     @property
     def steps_per_epoch(self) -> int:

@@ -1,31 +1,16 @@
-"""A span's updates: one by one, or where that pays, replayed several at a time."""
+"""A span's updates: one by one, or on a GPU, replayed several at a time."""
 
 from itertools import groupby
 
 import torch
 from torch import Tensor
 
-from dlzoo.rules.backprop import Backprop
-from dlzoo.runtime import graphs, stepping
-from dlzoo.runtime.replay import Record, Replay, Tensors, announce_eager
-from dlzoo.runtime.tape import tape
+from dlzoo.runtime import graphs
+from dlzoo.runtime.replay import Replay, Tensors, announce_eager
 from dlzoo.training.batches import Batch
 from dlzoo.training.optimization import Optimization
 
 AT_ONCE = 8  # updates in a replay
-TAPE_PAYS_BELOW = 1_000_000  # multiply-adds in a step
-TAPE_PAYS_FROM = 1000  # steps
-
-
-def way_to_record(optimization: Optimization, device: torch.device) -> Record | None:
-    stage = optimization.stage
-    if graph := graphs.for_device(device):
-        return graph
-    work = int(stage.settings.batch_size) * sum(p.numel() for p in stage.parameters.values())
-    pays = work < TAPE_PAYS_BELOW and stage.steps >= TAPE_PAYS_FROM
-    # Only a fused step is the same to the last bit, taped or not.
-    exact = stepping.is_fused(optimization.optimizer) and not isinstance(stage.rule, Backprop)
-    return tape if pays and exact else None
 
 
 class Updates:
@@ -35,9 +20,9 @@ class Updates:
         self.optimization, self.stage = optimization, optimization.stage
         self.parameters = self.stage.parameters
         self.replay = None
-        if record := way_to_record(optimization, device):
+        if record := graphs.for_device(device):
             if obstacle := optimization.obstacle_to_replay():
-                announce_eager(f"Stage {self.stage.name}", obstacle, device)
+                announce_eager(f"Stage {self.stage.name}", obstacle)
             else:
                 self.replay = Replay(f"Stage {self.stage.name}", self._learn, record, self._changed)
 
@@ -79,7 +64,7 @@ class Updates:
         return outputs | {"losses": torch.stack(losses)}
 
     def _changed(self) -> list[Tensor]:
-        trained = self.stage.trained
+        trained = self.stage.model
         return [*trained.parameters(), *trained.buffers(), *self.optimization.tensors()]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,6 +28,14 @@ class StringSpec(Spec):
     @property
     def outputs(self) -> int:
         return len(self.classes or ()) + 1
+
+    @property
+    def task(self) -> str:
+        return "transcribe"
+
+    @property
+    def sizes(self) -> dict[str, Any]:
+        return super().sizes | {"steps": self.longest + 1}
 
     def spell(self, labels: list[int]) -> str:
         end = self.outputs - 1

@@ -87,6 +87,11 @@ class TableSpec(WrittenSpec):
     def _standardisation(self) -> np.ndarray:
         return np.array([self.centres, self.spreads], float)
 
+    def has_inputs_of(self, other: Any) -> bool:
+        if type(other) is not type(self) or self.named != other.named:
+            return False
+        return {*self.columns} == {*other.columns} and {*self.categories} == {*other.categories}
+
     def prepare(self, stored: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         stored = stored if stored.is_floating_point() else stored.float()
         numbers = stored[:, self.numeric] if self.categories else stored

@@ -40,6 +40,10 @@ class SeriesSpec(WrittenSpec):
     least_units: list[float] = field(default_factory=list)
     steady: list[int] = field(default_factory=list)
 
+    @property
+    def task(self) -> str:
+        return "forecast"
+
     def units_of(self, windows: Tensor) -> Tensor:
         """(batch, 1, columns)"""
         centred = windows - windows.mean(dim=1, keepdim=True)

@@ -56,6 +56,10 @@ class FrameSpec(Spec):
     def stepwise(self) -> bool:
         return self.next_frame
 
+    @property
+    def task(self) -> str:
+        return "next_frame" if self.next_frame else super().task
+
     def prepare(self, stored: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         return stored.to(dtype)
 

@@ -81,6 +81,16 @@ class Spec:
         return False
 
     @property
+    def task(self) -> str:
+        """The name of what there is to learn from it."""
+        return "classify" if self.classes else "regress"
+
+    @property
+    def sizes(self) -> dict[str, Any]:
+        """What a model's constructor may ask for."""
+        return {"inputs": self.inputs, "outputs": self.outputs, "shape": self.shape}
+
+    @property
     def decisions(self) -> tuple[Any, ...]:
         """What two readings of the same data must agree on, for one model to suit both."""
         return self.inputs, self.units, self.classes, self.white
@@ -90,6 +100,10 @@ class Spec:
         """`classes` as an array. In one of text, every entry would take the room of the longest."""
         classes = self.classes or []
         return np.array(classes, object if max(len(str(c)) for c in classes) > LONG_LABEL else None)
+
+    def has_inputs_of(self, other: "Spec") -> bool:
+        """Whether both have the same columns, each with the same kind of values."""
+        return False
 
     def name_of(self, label: int) -> str:
         return str(self.classes[label] if self.classes else label)

@@ -45,6 +45,10 @@ class TextSpec(Spec):
     def stepwise(self) -> bool:
         return True
 
+    @property
+    def task(self) -> str:
+        return "grammar" if self.grammar else "next_token"
+
     def prepare(self, stored: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         return stored.long()
 

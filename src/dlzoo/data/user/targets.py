@@ -82,6 +82,8 @@ def split_with_targets(
         )
         mean, scale = values[rows[0]].mean(axis=0), values[rows[0]].std(axis=0)
         scale = np.where(scale > 0, scale, 1)
+        if stored and stored.value_means:
+            mean, scale = np.array(stored.value_means), np.array(stored.value_scales)
         fields = {"values": len(mean), "value_means": mean.tolist(), "value_scales": scale.tolist()}
         y = ((values - mean) / scale).astype(np.float32)
     every = np.zeros((x.shape[0], *y.shape[1:]), y.dtype)

@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor
 
-from dlzoo.models.cells.cell import Cell
+from dlzoo.kernels.recurrent import lstm
+from dlzoo.models.cells.cell import Cell, in_one_call
 
 
 class LSTM(Cell):
-    """i, f, o = σ(drive),  g = tanh(drive),  c = f·c₋ + i·g,  h = o·tanh(c).  The state is (h, c).
+    """A memory cell c behind input, forget and output gates i, f and o. The state is (h, c).
 
     Args:
         forget_bias: f's first bias. i's is 1 less this, so that a long memory is not flooded.
@@ -24,10 +25,10 @@ class LSTM(Cell):
         i.fill_(min(1 - forget_bias, 0))
         f.fill_(forget_bias)
 
-    def read(
-        self, x: Tensor, state: Tensor, W: Tensor, U: Tensor, b: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        if len(x) == 1:  # the fused kernel would spend longer rearranging its weights
-            h, c = torch.lstm_cell(x[0], state.unbind(), W, U, b, torch.zeros_like(b))
-            return h[None], torch.stack([h, c])
-        return self.by_torch(torch.lstm, x, state, W, U, b, torch.zeros_like(b))
+    @in_one_call(lstm)
+    def step(self, Wx: Tensor, state: Tensor, U: Tensor) -> Tensor:
+        h, c = state
+        i, f, g, o = (Wx + h @ U.T).chunk(4, dim=1)
+        c = f.sigmoid() * c + i.sigmoid() * g.tanh()
+        h = o.sigmoid() * c.tanh()
+        return torch.stack([h, c])

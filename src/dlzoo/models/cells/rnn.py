@@ -3,13 +3,12 @@
 import torch
 from torch import Tensor
 
-from dlzoo.models.cells.cell import Cell
+from dlzoo.kernels.recurrent import rnn
+from dlzoo.models.cells.cell import Cell, in_one_call
 
 
 class RNN(Cell):
-    """h = tanh(W·x + U·h₋ + b)"""
-
-    def read(
-        self, x: Tensor, state: Tensor, W: Tensor, U: Tensor, b: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        return self.by_torch(torch.rnn_tanh, x, state, W, U, b, torch.zeros_like(b))
+    @in_one_call(rnn)
+    def step(self, Wx: Tensor, state: Tensor, U: Tensor) -> Tensor:
+        [h] = state
+        return torch.tanh(Wx + h @ U.T)[None]

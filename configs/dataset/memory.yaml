@@ -1,0 +1,16 @@
+# Your own data from Python: dlzoo.fit(..., data=(x, y)).
+_target_: dlzoo.data.in_memory
+has: [images, sequences, targets, classes]  # as the data allows
+model_hidden: auto  # for the models that can size their layers to the data
+target: null  # of a DataFrame, the column to predict
+task: auto  # or classification, regression
+ignore: []  # these three name a DataFrame's columns, as for dataset=table
+keep: []
+categorical: []
+decimal: null
+missing: []  # further marks for a missing value, such as [-200]
+val_size: 0.15  # of the examples that are not in the test split
+test_size: 0.2
+seed: 0  # of the split
+copies: together  # copies of an example stay in one split; or apart
+binarize: none  # or threshold, sampled

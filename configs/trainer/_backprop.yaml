@@ -1,0 +1,13 @@
+# What a stage of backpropagation takes.
+defaults: [_stage, _self_]
+
+batch_size: 128
+lr: 0.002
+optimizer:
+  _target_: torch.optim.AdamW
+warmup: 0.03
+weight_decay: 0.01
+label_smoothing: 0
+adversarial: 0  # length of the worst small change to each example, which is learnt too
+base_rates: false  # for text: start the output biases at the tokens' frequencies
+restart: 0  # for text: the chance that a window starts from a zero state

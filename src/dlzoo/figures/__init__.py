@@ -1,0 +1,1 @@
+"""Pictures. Each task says which of them it gets."""

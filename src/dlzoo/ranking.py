@@ -1,0 +1,28 @@
+"""Which of two runs or epochs is better. A run stores this, so that reports need no model."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Metrics are named without their split, as in "error".
+
+    Attributes:
+        primary: the one that early stopping, searches, reports and the console go by.
+        rising: those of which more is better.
+    """
+
+    primary: str
+    rising: list[str]
+
+    def key(self, keys: Collection[str], split: str = "val") -> str | None:
+        """The primary metric's key in this split. If the split lacks it, then its first metric."""
+        own = [key for key in keys if key.startswith(f"{split}/")]
+        return (
+            f"{split}/{self.primary}" if f"{split}/{self.primary}" in own else next(iter(own), None)
+        )
+
+    def cost(self, key: str, value: float) -> float:
+        """Lower is better."""
+        return -value if key.rpartition("/")[2] in self.rising else value

@@ -1,0 +1,88 @@
+"""Where contrastive divergence gets its samples of the model."""
+
+import torch
+from torch import Tensor
+
+from dlzoo.config import targets
+from dlzoo.config.stages import ContrastiveSettings
+from dlzoo.errors import DlzooError
+from dlzoo.models.rbm import RBM
+from dlzoo.samplers.gibbs import Gibbs, Reconstruction
+from dlzoo.samplers.metropolis import Metropolis, Proposal, RandomWalk, Redraw
+from dlzoo.samplers.sampler import Sampler
+from dlzoo.samplers.scouts import heavier_mode
+from dlzoo.samplers.tempering import Tempering
+
+SCOUT_EVERY = 40  # updates
+
+
+class NegativePhase:
+    """Chains that start at the batch, or if they persist, wherever the last batch left them."""
+
+    def __init__(self, rbm: RBM, settings: ContrastiveSettings, dtype: torch.dtype) -> None:
+        self.rbm, self.settings, self.dtype = rbm, settings, dtype
+        self.sampler, self.persistent = _sampler(rbm, settings), settings.chains_persist
+        self.stray: Tensor | None = None  # where scouts have sent the first chain, if it restarts
+
+    def __call__(self, v: Tensor, hidden_drive: Tensor) -> tuple[Tensor, Tensor]:
+        """As many visible states as v has, and the hidden units' means given those."""
+        rbm, sampler = self.rbm, self.sampler
+        if self.stray is not None:
+            drives = rbm.hidden_drive(self.stray), hidden_drive[1:]
+            sampler.init(torch.cat([self.stray, v[1:]]), torch.cat(drives))
+        elif not (self.persistent and "visible" in sampler.chains):
+            sampler.init(v, hidden_drive)
+        sampler.run(self.settings.gibbs_steps)
+        v_model, known = sampler.visible, sampler.chains.get("hidden_drive")
+        if self.stray is not None:
+            self.stray = v_model[:1]
+        h_model = rbm.encode(v_model) if known is None else rbm.hidden.mean(known)
+        if v_model.shape != v.shape:  # a shorter batch meets as many persistent chains
+            return v_model[: len(v)], h_model[: len(v)]
+        return v_model, h_model
+
+    def scouts_are_due(self, steps: range) -> bool:
+        wanted = self.settings.scouts > 0 and self.rbm.has_likelihood
+        return wanted and any(step and step % SCOUT_EVERY == 0 for step in steps)
+
+    @torch.no_grad()
+    def scout(self, v: Tensor) -> None:
+        """If scouts find a mode that outweighs all that the chains visit, one chain goes there."""
+        rbm, sampler, scouts = self.rbm, self.sampler, self.settings.scouts
+        if not self.persistent:
+            self.stray = heavier_mode(rbm, v, scouts)
+        elif sampler.chains and (found := heavier_mode(rbm, sampler.visible, scouts)) is not None:
+            sampler.move(int(torch.randint(len(sampler.visible), ())), found[0])
+
+    def state_dict(self) -> dict[str, Tensor]:
+        chains = self.sampler.chains
+        if not self.persistent:
+            chains = {name: chains[name] for name in chains.keys() & {"accepted", "tries"}}
+        return chains if self.stray is None else chains | {"stray": self.stray}
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        states = state.keys() & {"visible", "hidden_drive", "stray"}
+        self.sampler.chains = state | {name: state[name].to(self.dtype) for name in states}
+        self.stray = self.sampler.chains.pop("stray", None)
+
+
+def _sampler(rbm: RBM, settings: ContrastiveSettings) -> Sampler:
+    if not isinstance(settings.sampler, str):
+        return targets.call(settings.sampler, "sampler", rbm=rbm, model=rbm, settings=settings)
+    if settings.sampler == "gibbs":
+        is_cd1 = settings.gibbs_steps == 1 and not settings.persistent
+        return Reconstruction(rbm) if is_cd1 else Gibbs(rbm)
+    if settings.sampler == "tempering":
+        return Tempering(rbm, settings.temperatures)
+    rbm.require_energy("Metropolis-Hastings")
+    propose: Proposal
+    if settings.proposal == "asymmetric":
+        propose = Redraw(rbm.visible, rbm.visible_bias)
+    else:
+        propose = Redraw(rbm.visible) if rbm.visible.discrete else RandomWalk()
+    if (group := rbm.visible.group) is None:
+        raise DlzooError(
+            "Metropolis-Hastings changes a few variables at a time, which word counts and label "
+            "units don't allow. Use sampler=gibbs or sampler=tempering."
+        )
+    return Metropolis(rbm.free_energy, propose, settings.block and settings.block * group)

@@ -1,0 +1,35 @@
+"""What a model learns from its data, how that is scored, and what the finished run can do."""
+
+from typing import Any
+
+from torch import nn
+
+from dlzoo.data.specs.spec import Spec
+from dlzoo.tasks.classify import Classify
+from dlzoo.tasks.forecast import Forecast
+from dlzoo.tasks.generative import Density, Joint
+from dlzoo.tasks.next_step import Grammar, NextFrame, NextToken
+from dlzoo.tasks.reconstruct import Autoencode, Reconstruct
+from dlzoo.tasks.regress import Regress
+from dlzoo.tasks.task import Task
+from dlzoo.tasks.transcribe import Transcribe
+
+TASKS: dict[str, type[Task]] = {
+    "autoencode": Autoencode,
+    "classify": Classify,
+    "density": Density,
+    "forecast": Forecast,
+    "grammar": Grammar,
+    "joint": Joint,
+    "next_frame": NextFrame,
+    "next_token": NextToken,
+    "reconstruct": Reconstruct,
+    "regress": Regress,
+    "transcribe": Transcribe,
+}
+
+
+def task_for(model: nn.Module, spec: Spec) -> Task:
+    """The model's `own_task`, if it has one, or else the data's. Either is a name or a class."""
+    chosen: Any = getattr(model, "own_task", spec.task)
+    return (TASKS[chosen] if isinstance(chosen, str) else chosen)(model, spec)

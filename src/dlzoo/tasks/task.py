@@ -1,0 +1,140 @@
+"""What the loop, the reports and a finished run ask of a task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from torch import Tensor
+
+from dlzoo.data.specs.spec import Spec
+from dlzoo.data.splits import Data, Split
+from dlzoo.errors import DlzooError
+from dlzoo.evaluation.likelihood import Annealing
+from dlzoo.ranking import Ranking
+from dlzoo.rules import Adversarial, Backprop, Rule
+
+if TYPE_CHECKING:  # matplotlib is slow to import, so figures are imported where they are drawn
+    from matplotlib.figure import Figure
+
+Scores = dict[str, float]
+Figures = Iterator[tuple[str, "Figure"]]
+
+
+class Task(ABC):
+    """One model with one kind of data.
+
+    Attributes:
+        ranking: its primary metric, and the direction of each.
+        usual_rate: what `lr: auto` stands for.
+        generates: whether the run starts chains of its own, from the data's base rates.
+        has_codes: whether TensorBoard's projector gets the model's codes.
+        exported: the name of what an ONNX file of it gives; None if it can't be exported.
+    """
+
+    ranking: Ranking
+    usual_rate = 0.001
+    generates = has_codes = False
+    exported: str | None = None
+
+    def __init__(self, model: Any, spec: Spec) -> None:
+        self.model, self.spec = model, spec
+
+    # Learning
+
+    @abstractmethod
+    def loss(self, x: Tensor, y: Any, label_smoothing: float = 0) -> Tensor:
+        """The mean cost of a batch, for backpropagation."""
+
+    def terms(self, x: Tensor, y: Any) -> Tensor | int:
+        """How many things that is the mean of."""
+        return len(x)
+
+    def backprop_rule(self, settings: Any) -> Callable[..., Rule]:
+        if getattr(settings, "adversarial", 0):
+            raise DlzooError("The setting adversarial is for classifiers. Set it to 0.")
+        return Backprop
+
+    def pretraining_rule(self, settings: Any) -> Callable[..., Rule]:
+        """For this model as one layer of a stack."""
+        return self.backprop_rule(settings)
+
+    def start_at_base_rates(self, train: Split) -> None:
+        raise DlzooError("The setting base_rates is for RBMs and for text. Set it to false.")
+
+    def calibrate(self, held_out: Split) -> None:
+        """Fit whatever part of the model is fitted to validation data."""
+
+    # Scoring
+
+    @abstractmethod
+    def measure(self, split: Split) -> Scores:
+        """Metrics by their bare names."""
+
+    def score(self, split: Split, name: str) -> Scores:
+        """Metrics keyed `name/...`. An empty split has none."""
+        self.model.eval()
+        measured = self.measure(split) if len(split) else {}
+        return {f"{name}/{metric}": value for metric, value in measured.items()}
+
+    def signs(self, splits: Iterable[Split]) -> Scores:
+        """Further curves, from some prepared training examples and some validation examples."""
+        return {}
+
+    def baselines(self, data: Data) -> Scores:
+        """What simpler methods score on the test split."""
+        return {}
+
+    def report(self, data: Data) -> Scores:
+        """All that is measured when training ends."""
+        return self.score(data.test, "test") | self.baselines(data) | self.score(data.val, "val")
+
+    def final_metrics(self, data: Data) -> Scores:
+        return self.report(data) | {"parameters": sum(p.numel() for p in self.model.parameters())}
+
+    def likelihoods(self, data: Data, annealing: Annealing) -> dict[str, Any]:
+        """What only `evaluate` measures, since it is slow."""
+        return {}
+
+    # Showing
+
+    def figures(self, data: Data, metrics: Scores) -> Figures:
+        from dlzoo.figures import weights
+
+        if self.spec.is_image:
+            yield from weights.first_layer(self.model, self.spec)
+            yield from weights.feature_maps(self.model, self.spec.prepare(data.shown.x[:1]))
+
+    def pretraining_figures(self, data: Data, name: str) -> Figures:
+        """Of a stack, as far as it has been pretrained."""
+        return iter(())
+
+    def text_sample(self) -> str | None:
+        return None
+
+    # Using
+
+    @property
+    def abilities(self) -> list[str]:
+        """The methods that a run has."""
+        return ["predict", "encode"] if hasattr(self.model, "encode") else ["predict"]
+
+    def columns(self, run: Any, examples: Any) -> dict[str, np.ndarray]:
+        """What `dlzoo predict` writes for these examples, by heading."""
+        return {"prediction": run.predict(examples)}
+
+    def export(self, x: Tensor) -> Tensor:
+        """From prepared inputs to what `exported` names."""
+        return self.model(x)
+
+
+class Labelling(Task, ABC):
+    """A task whose answers are classes, so that adversarial training suits it."""
+
+    def backprop_rule(self, settings: Any) -> Callable[..., Rule]:
+        return Adversarial if getattr(settings, "adversarial", 0) else Backprop
+
+
+def means(**each: Tensor) -> Scores:
+    """Of values for each example."""
+    return {metric: values.double().mean().item() for metric, values in each.items()}

@@ -1,0 +1,35 @@
+"""Layer and batch sizes that suit the data, wherever a config leaves them at `auto`."""
+
+import math
+
+from dlzoo.config import schema
+from dlzoo.data.splits import Data
+
+
+def adapted(config: schema.Config, data: Data) -> schema.Config:
+    """The config with numbers in their place, as it is then stored."""
+    values = config.as_dict()
+    if values["model"].get("hidden") == "auto":
+        values["model"]["hidden"] = _hidden(config, len(data.train), data.spec.inputs)
+    trainer = values["trainer"]
+    batch_size = _power_of_two(0.7 * math.sqrt(len(data.train)), 16, 1024)
+    for stage in (trainer, trainer.get("pretrain", {}), trainer.get("finetune", {})):
+        if (given := stage.get("batch_size")) == "auto":
+            stage["batch_size"] = batch_size
+        elif isinstance(given, list):
+            stage["batch_size"] = [batch_size if size == "auto" else size for size in given]
+    return schema.check(values)
+
+
+def _hidden(config: schema.Config, examples: int, inputs: int) -> list[int]:
+    width = _power_of_two(max(2 * inputs, math.sqrt(examples)), 64, 256 if inputs < 500 else 512)
+    name = config.model.name
+    if name == "autoencoder":
+        return [width, width // 2, min(max(round(math.sqrt(inputs)), 2), 30, inputs)]
+    if name == "rbm":
+        return [_power_of_two(2 * inputs, 16, 512)]
+    return [width, width]
+
+
+def _power_of_two(size: float, least: int, most: int) -> int:
+    return min(max(2 ** round(math.log2(size)), least), most)

@@ -1,0 +1,40 @@
+"""What is measured after each epoch."""
+
+import math
+
+import torch
+
+from dlzoo.data.splits import Data, Split
+from dlzoo.runtime.random import seeded
+from dlzoo.training.stage import Stage
+
+TRAINING_ROWS_SCORED = 1000
+VALIDATION_ROWS_SCORED = 20_000  # the final report scores them all
+
+
+class Monitor:
+    def __init__(self, data: Data, seed: int) -> None:
+        self.data, self.seed, self.train = data, seed, data.train.sample(TRAINING_ROWS_SCORED)
+        self.val = data.val if data.spec.stepwise else data.val.sample(VALIDATION_ROWS_SCORED)
+
+    def scores(self, stage: Stage) -> dict[str, float]:
+        task, few = stage.scored, (self.train, self.data.val.sample(TRAINING_ROWS_SCORED))
+        with seeded(self.seed, "validation", device=self.data.train.x.device):
+            task.calibrate(self.val if len(self.val) else self.train)
+            scores = task.score(self.val, "val") | task.score(self.train, "train")
+            return scores | stage.task.signs(self.seen_by(stage, split) for split in few)
+
+    @torch.no_grad()
+    def seen_by(self, stage: Stage, split: Split) -> Split:
+        """As the stage's rule gets it."""
+        x = self.data.spec.prepare(split.x)
+        return Split(x if stage.transform is None else stage.transform(x, split.y), split.y)
+
+
+def gradient_sizes(stage: Stage) -> dict[str, float]:
+    """The root mean square of the last batch's gradient, for each layer's weights."""
+    return {
+        f"gradient/{name}": p.grad.norm().item() / math.sqrt(p.numel())
+        for name, p in stage.parameters.items()
+        if p.ndim > 1 and p.grad is not None
+    }
