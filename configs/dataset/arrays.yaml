@@ -8,6 +8,10 @@ task: auto  # or classification, regression
 missing: []  # further marks for a missing value, such as [-200]
 val_size: 0.15  # of the examples that are not in the test split
 test_size: 0.2
+test_path: null  # a separate file that is the test split
+folds: null  # for cross-validation, how many
+fold: 0  # which of them is the test split, from 0
+group: null  # an array in the same file; examples with equal values stay in one split
 seed: 0  # of the split
 copies: together  # copies of an example stay in one split; or apart
 binarize: none  # or threshold, sampled

@@ -6,3 +6,5 @@ val_size: 2000
 binarize: none  # or threshold, sampled
 test_size: 10000
 seed: 0
+folds: null  # for cross-validation, how many
+fold: 0  # which of them is the test split, from 0

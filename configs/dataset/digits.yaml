@@ -3,3 +3,6 @@ _target_: dlzoo.data.digits
 has: [images, sequences, targets, classes]
 val_size: 0.15
 binarize: none  # or threshold, sampled
+folds: null  # for cross-validation, how many
+fold: 0  # which of them is the test split, from 0
+seed: 0  # of the folds

@@ -7,6 +7,9 @@ side: auto  # pixels; auto keeps a size of up to 64 that all share, and otherwis
 colour: auto  # or true, false
 val_size: 0.15  # of the images that are not in the test split
 test_size: 0.2
+test_path: null  # a separate folder that is the test split
+folds: null  # for cross-validation, how many
+fold: 0  # which of them is the test split, from 0
 seed: 0  # of the split
 copies: together  # copies of an example stay in one split; or apart
 binarize: none  # or threshold, sampled

@@ -5,3 +5,6 @@ val_size: 5000
 binarize: none  # or threshold, sampled
 mirrors:
   - https://ossci-datasets.s3.amazonaws.com/mnist
+folds: null  # for cross-validation, how many
+fold: 0  # which of them is the test split, from 0
+seed: 0  # of the folds

@@ -6,7 +6,7 @@ path: null
 encoding: utf-8  # or cp1252, gb18030, utf-16, ...
 sheet: null  # of a workbook; null takes the visible one that holds the most
 header: auto  # or its line, or 0 for none
-target: null  # the column to predict, if any
+target: null  # the column to predict, if any; or several of numbers, as in [A,B]
 task: auto  # or classification, regression
 ignore: []  # columns to leave out
 keep: []  # columns to carry through to predictions and codes, such as ids
@@ -15,5 +15,9 @@ decimal: null  # point or comma, if the numbers can be read in two ways
 missing: []  # further marks for a missing value, such as [-200]
 val_size: 0.15  # of the rows that are not in the test split
 test_size: 0.2
+test_path: null  # a separate file that is the test split
+folds: null  # for cross-validation, how many
+fold: 0  # which of them is the test split, from 0
+group: null  # a column, such as a patient's id, whose rows stay in one split
 seed: 0  # of the split
 copies: together  # copies of an example stay in one split; or apart

@@ -10,3 +10,5 @@ val_size: 0.1  # of its training split
 test_size: 0.2  # only for a set that has no test split of its own
 seed: 0  # of the split
 binarize: none  # or threshold, sampled
+folds: null  # for cross-validation, how many
+fold: 0  # which of them is the test split, from 0

@@ -14,6 +14,8 @@ from dlzoo.errors import DlzooError
 from dlzoo.runtime.allocation import own_this_process
 from dlzoo.runtime.files import remove_partials
 
+READING = ("encoding", "sheet", "decimal")  # of an input: each is the run's own, unless it is given
+
 
 def make_parser(command: str, description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
@@ -54,19 +56,24 @@ def plain_errors() -> Iterator[None]:
         sys.exit(130)
 
 
+def reading_of(options: dict[str, str]) -> dict[str, str]:
+    from dlzoo.config.schema import encoding_named
+
+    how = {key: options[key] for key in READING if key in options}
+    if "encoding" in how:
+        how["encoding"] = encoding_named(how["encoding"])
+    return how
+
+
 @plain_errors()
 def apply_to_file(command: str, description: str | None, argv: Sequence[str] | None) -> None:
     """The `predict` and `encode` commands."""
     arguments = make_parser(command, description).parse_intermixed_args(argv)
 
     from dlzoo.config.overrides import read_options
-    from dlzoo.config.schema import encoding_named
 
-    reading = ["encoding", "sheet", "decimal"]  # each is the run's own, unless it is given
-    options = read_options(arguments.settings, ["run", "input", "output"], ["device", *reading])
-    how = {key: options[key] for key in reading if key in options}
-    if "encoding" in how:
-        how["encoding"] = encoding_named(how["encoding"])
+    options = read_options(arguments.settings, ["run", "input", "output"], ["device", *READING])
+    how = reading_of(options)
     source = Path(options["input"])
     if not source.exists():
         raise DlzooError(f"input={source} does not exist.")

@@ -53,10 +53,39 @@ def test_a_number_in_the_other_notation_is_refused_and_changes_no_other(rng):
     with pytest.raises(DlzooError, match=r"line 3: '12,5' in column price .* decimal point"):
         spec.store(written('price\n"8,250"\n"12,5"\n'))
     assert spec.store(written("price;x\n1.250,5;1\n12,5;2\n")).tolist() == [[1250.5], [12.5]]
-    with pytest.raises(DlzooError, match="line 3: '12,5' in column price"):
-        spec.store(written("price;x\n8,250;1\n12,5;2\n"))
+    for twofold in ("8,250", "8.250"):  # even with no other cell to show that it is in doubt
+        with pytest.raises(DlzooError, match=f"line 2: '{twofold}' in column price"):
+            spec.store(written(f"price;x\n{twofold};1\n"))
     [(_, block)] = spec.blocks(Path(written("price;x\n8,250;1\n12,5;2\n")), decimal="comma")
     assert spec.store(block).tolist() == [[8.25], [12.5]]
+
+
+def test_a_run_takes_the_separator_and_the_mark_that_it_trained_on_together(rng):
+    pd.DataFrame(rng.normal(size=(30, 2)).round(3), columns=["a", "b"]).to_csv("x.csv", sep=";")
+    assert read().spec.store(written("a;b\n1.250;1\n")).tolist() == [[1.25, 1]]
+
+
+def test_dates_that_do_not_fit_the_stored_spelling_are_not_guessed_again(rng):
+    days = pd.date_range("2023-01-01", periods=60)
+    pd.DataFrame({"day": days, "level": rng.normal(size=60)}).to_csv("x.csv", index=False)
+    spec = read(dataset="series").spec
+    with pytest.raises(DlzooError, match="can't tell the day, month and year"):
+        spec.history(pd.DataFrame({"day": days[:12].strftime("%d/%m/%Y"), "level": 1}))
+    plain = pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "level": 1})
+    assert spec.history(plain).index[-1] == days[-1]
+
+
+def test_flat_pixels_are_binarised_as_images_are(rng):
+    pixels = rng.choice(np.array([0, 64, 255], "u1"), (200, 36))
+    np.save("x.npy", pixels)
+    grey, cut, drawn = (
+        read(f"dataset.binarize={how}", dataset="arrays", path="x.npy")
+        for how in ("none", "threshold", "sampled")
+    )
+    assert cut.spec.prepare(cut.test.x).equal((grey.test.x == 255).float())
+    lit = drawn.spec.prepare(drawn.test.x)
+    assert lit.unique().tolist() == [0, 1]
+    assert lit[grey.test.x == 64].mean() == pytest.approx(0.25, abs=0.06)
 
 
 @pytest.mark.parametrize(

@@ -131,17 +131,19 @@ def test_deep_images_take_the_white_of_training():
     ],
 )
 def test_arrays_in_memory_give_what_their_file_gives(given):
-    data, saved = in_memory(given), arrays(x=PIXELS, y=LABELS)
+    data, saved = in_memory(given).with_counts(), arrays(x=PIXELS, y=LABELS)
     assert data.spec == saved.spec and data.test.x.equal(saved.test.x)
-    assert in_memory(PIXELS).spec == arrays(x=PIXELS).spec != data.spec
+    assert in_memory(PIXELS).with_counts().spec == arrays(x=PIXELS).spec != data.spec
 
 
 def test_a_frame_in_memory_gives_what_its_file_gives():
     frame = pd.DataFrame(VECTORS.round(2), columns=[*"abcde"]).assign(f=["x", "y"] * 20, y=LABELS)
     frame.to_parquet("x.parquet")
     saved = read("table", "dataset.path=x.parquet", "dataset.target=y", "dataset.ignore=[a]")
-    assert in_memory(frame, target="y", ignore=["a"]).spec == saved.spec
-    assert in_memory((frame.drop(columns="y"), frame.y), ignore=["a"]).spec == saved.spec
+    assert in_memory(frame, target="y", ignore=["a"]).with_counts().spec == saved.spec
+    assert (
+        in_memory((frame.drop(columns="y"), frame.y), ignore=["a"]).with_counts().spec == saved.spec
+    )
 
 
 @pytest.mark.parametrize(

@@ -81,5 +81,5 @@ def test_an_older_run_still_takes_a_file_that_is_plainly_in_the_other_notation(t
     (tmp_path / "new.csv").write_text("size;b\n12,5;1\n3;1\n")
     assert older.store("new.csv").tolist() == [[12.5], [3]]
     (tmp_path / "new.csv").write_text("size;b\n12,5;1\n8,250;1\n")
-    with pytest.raises(DlzooError, match="line 2: '12,5'"):
+    with pytest.raises(DlzooError, match="line 3: '8,250'"):
         older.store("new.csv")

@@ -89,7 +89,8 @@ def test_training_goes_on_in_a_torch_without_the_private_functions():
     assert choice.private("ops.mkldnn._no_such_kernel.default") is None
     with (
         patch.object(products, "_HAS_ONEDNN", False),
-        patch.object(stepping, "_HAS_KERNELS", False),Calls() as calls
+        patch.object(stepping, "_HAS_KERNELS", False),
+        Calls() as calls,
     ):
         without = trained(settings).model.state_dict()
     assert "_linear_pointwise" not in calls.names

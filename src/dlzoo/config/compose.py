@@ -213,8 +213,9 @@ def _anchor_paths(values: dict[str, Any]) -> None:
         if isinstance(section.get(name), str | int | float):
             section[name] = str(absolute(str(section[name])))
     dataset = values["dataset"]
-    if dataset["name"] == "arrays" and dataset["target"] and absolute(dataset["target"]).is_file():
-        dataset["target"] = str(absolute(dataset["target"]))
+    target = dataset.get("target")
+    if dataset["name"] == "arrays" and isinstance(target, str) and absolute(target).is_file():
+        dataset["target"] = str(absolute(target))
 
 
 def _not_used(key: str, folder_key: str) -> DlzooError:

@@ -29,9 +29,16 @@ PATH_KEYS = (
     "input",
     "output",
     "dataset.path",
+    "dataset.test_path",
 )
 # So do columns' names, and lists of them.
-NAME_KEYS = ("dataset.target", "dataset.date", "dataset.date_format", "dataset.sheet")
+NAME_KEYS = (
+    "dataset.target",
+    "dataset.date",
+    "dataset.date_format",
+    "dataset.sheet",
+    "dataset.group",
+)
 NAMES_KEYS = (
     "dataset.inputs",
     "dataset.ignore",
@@ -61,8 +68,12 @@ def split(word: str) -> tuple[str, str]:
     return key.lstrip("+"), value
 
 
+def _lists_names(key: str, value: str) -> bool:
+    return key in NAMES_KEYS or (key == "dataset.target" and value[:1] + value[-1:] == "[]")
+
+
 def verbatim_value(key: str, value: str) -> str | list[str] | None:
-    if key in NAMES_KEYS:
+    if _lists_names(key, value):
         [names] = csv.reader([value.removeprefix("[").removesuffix("]")], skipinitialspace=True)
         return [_unquoted(name.strip()) for name in names]
     if not value:
@@ -194,8 +205,12 @@ def _items(value: str) -> list[str]:
 def is_sweep(word: str) -> bool:
     key, value = split(word)
     if key in NAME_KEYS:
-        return "," in value and value == _unquoted(value)
-    if key in ("dataset.path", "init_from"):  # a comma may also be part of one name
+        return "," in value and value == _unquoted(value) and not _lists_names(key, value)
+    if key in (
+        "dataset.path",
+        "dataset.test_path",
+        "init_from",
+    ):  # a comma may also be part of one name
         exist = [os.path.exists(absolute(path)) for path in (value, *value.split(","))]  # noqa: PTH110
         return not exist[0] and all(exist[1:])
     return key not in VERBATIM_KEYS and parse(word).is_sweep_override()

@@ -25,7 +25,10 @@ from dlzoo.errors import DlzooError, unknown
 S = TypeVar("S", bound=Section)
 UNSET: Any = None  # a default that is never read: only the keys that were set are passed on
 PLACES = ("output_dir", "data_dir", "device")  # where a run happens, as against what it is
-MOVABLE = ("device", "data_dir", "dataset.path")  # what may change when it resumes
+FILES = ("dataset.path", "dataset.test_path")
+# A stored config may be older than these settings, and is the same as one that leaves them so.
+AS_BEFORE = {"dataset.folds": None, "dataset.fold": 0, "dataset.group": None, "dataset.seed": 0}
+MOVABLE = ("device", "data_dir", *FILES)  # what may change when it resumes
 Sizes = Annotated[
     list[PositiveInt], BeforeValidator(lambda sizes: [sizes] if isinstance(sizes, int) else sizes)
 ]
@@ -82,6 +85,9 @@ class BuiltInArguments(Section):
     recurrent_dropout: Fraction = UNSET
     patches: PositiveInt = UNSET
     words: PositiveInt = UNSET
+    copies: Literal["together", "apart"] = UNSET
+    folds: Annotated[int, Field(ge=2)] | None = None
+    fold: NonNegativeInt = UNSET
 
 
 class Choice(Target):
@@ -109,6 +115,29 @@ class Dataset(Choice):
     needs: list[str] = []
     binarize: Literal["none", "threshold", "sampled"] = "none"
     val_size: NonNegativeInt | Fraction = UNSET  # some data sets come with their validation split
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.dotted_name.startswith("dlzoo.")
+
+    @model_validator(mode="after")
+    def check_splitting(self) -> "Dataset":
+        given = self.arguments
+        if not self.is_built_in:
+            return self
+        folds, fold = given.get("folds"), given.get("fold", 0)
+        if fold >= (folds or 1):
+            raise ValueError(
+                f"dataset.fold counts from 0, so {fold} needs dataset.folds={fold + 1} or more"
+            )
+        if folds and given.get("test_path"):
+            raise ValueError(
+                "dataset.folds and dataset.test_path both give the test split. Set one"
+            )
+        several = isinstance(given.get("target"), list)
+        if several and self.dotted_name not in ("dlzoo.data.table", "dlzoo.data.in_memory"):
+            raise ValueError(f"dataset={self.name} takes one name as its dataset.target")
+        return self
 
     @model_validator(mode="after")
     def check_sizes(self) -> "Dataset":
@@ -160,16 +189,24 @@ class Config(Section):
 
     def identity(self) -> dict[str, Any]:
         """Those settings, less where a user's file is now: its digest tells what it holds."""
-        return {key: value for key, value in self.flat().items() if key != "dataset.path"}
+        return {
+            key: value
+            for key, value in self.flat().items()
+            if key not in FILES and (key, value) not in AS_BEFORE.items()
+        }
 
     def moved(self, places: Mapping[str, str | None]) -> "Config":
-        """The same run, with its device, data_dir or dataset.path as they are now."""
+        """The same run, with its device, data_dir or files as they are now."""
         values = self.as_dict()
         values.update({key: value for key, value in places.items() if value})
         if path := values.pop("dataset.path", None):
             if "path" not in values["dataset"]:
                 raise DlzooError(f"dataset={self.dataset.name} has no path. Use data_dir=FOLDER.")
             values["dataset"]["path"] = path
+        if test_path := values.pop("dataset.test_path", None):
+            if not values["dataset"].get("test_path"):
+                raise DlzooError("This run has no test file to move. To score one, use input=FILE.")
+            values["dataset"]["test_path"] = test_path
         return check(values)
 
 

@@ -60,11 +60,21 @@ class Data:
     val: Split
     test: Split
     test_times: np.ndarray | None = None  # in a series, when each example's first target falls
+    groups: frozenset[str] = frozenset()  # of a table, the values of dataset.group
 
     @property
     def shown(self) -> Split:
         """The split that pictures show: validation, so that looking at them spoils no test."""
         return self.val if len(self.val) else self.test
+
+    def with_counts(self) -> "Data":
+        """With the sizes of the splits in its spec, and the rarer class if there are two."""
+        splits, rare_class = (self.train, self.val, self.test), None
+        if len(self.spec.classes or ()) == 2 and not self.spec.stepwise:
+            labels = torch.cat([split.y for split in splits if split.y is not None])
+            rare_class = rarer(labels)
+        sizes = [len(split) for split in splits]
+        return replace(self, spec=replace(self.spec, split_sizes=sizes, rare_class=rare_class))
 
     def with_base_rates(self) -> "Data":
         """With the rates in its spec, so that a run can start Gibbs chains without the data."""
@@ -79,7 +89,12 @@ class Data:
             stored: Any = StoredRows(x.numpy(), np.arange(len(x)))
             train = replace(train, x=stored)
         train, val, test = (split.to(device) for split in (train, self.val, self.test))
-        return Data(self.spec, train, val, test, self.test_times)
+        return replace(self, train=train, val=val, test=test)
+
+
+def rarer(labels: Tensor) -> int:
+    """Of the classes 0 and 1. In a tie it is 1."""
+    return int(2 * labels.sum() <= len(labels))
 
 
 def training_count(total: int, size: float, key: str = "val_size") -> int:

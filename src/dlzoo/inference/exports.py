@@ -6,7 +6,6 @@ from typing import Any, BinaryIO
 import numpy as np
 import torch
 
-from dlzoo.data.specs.columns import TableSpec
 from dlzoo.data.specs.forecasting import SeriesSpec
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.specs.tokens import TextSpec
@@ -40,7 +39,10 @@ def _columns(run: Run, method: str, carried: dict[str, list[str]], examples: Any
         {"code": run.encode(examples)} if method == "encode" else run.task.columns(run, examples)
     )
     for heading, values in by_heading.items():
-        answers |= numbered(heading, values)
+        if heading == "prediction" and (names := run.spec.value_names):
+            answers |= {f"{heading}_{name}": values[:, n] for n, name in enumerate(names)}
+        else:
+            answers |= numbered(heading, values)
     if method == "encode" and isinstance(run.spec, SeriesSpec):  # those are the forecast's dates
         return answers
     return {f"{name}_in" if name in answers else name: carried[name] for name in carried} | answers
@@ -68,7 +70,7 @@ def write_sample(run: Run, how: dict[str, Any], source: str | None, target: Path
             _draw(sample, spec, file, animated=suffix == ".gif")
     elif suffix == ".npy":
         write_npy(target, [sample])
-    elif isinstance(spec, TableSpec) and spec.named:
+    elif spec.named:
         write_csv(target, [dict(zip(spec.columns, sample.T, strict=True))])
     else:
         write_csv(target, [numbered("value", sample)])

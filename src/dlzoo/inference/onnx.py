@@ -34,9 +34,7 @@ class _Whole(nn.Module):
         self.output = str(self.task.exported)
 
     def forward(self, x: Tensor) -> Tensor:
-        spec = self.spec
-        x = spec.from_values(x) if isinstance(spec, TableSpec) else x * spec.white
-        return self.task.export(spec.prepare(x))
+        return self.task.export(self.spec.prepare(self.spec.from_values(x)))
 
 
 def export(run: Run, path: Path) -> None:
@@ -48,7 +46,7 @@ def export(run: Run, path: Path) -> None:
     import onnxruntime
 
     whole, raw = _Whole(run).eval(), _examples(run.spec)
-    examples = raw.to(_input_type(run.spec))
+    examples = raw.to(torch.float64 if run.spec.needs_float64 else torch.float32)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -62,7 +60,7 @@ def export(run: Run, path: Path) -> None:
             verbose=False,
         )
     assert program is not None
-    for key in ("classes", "columns", "categories"):
+    for key in ("classes", "columns", "categories", "value_names"):
         if value := getattr(run.spec, key, None):
             program.model.metadata_props[key] = json.dumps(value, ensure_ascii=False)
     _drop_source_paths(graph := program.model_proto)
@@ -81,25 +79,15 @@ def _drop_source_paths(graph: Any) -> None:
         del node.metadata_props[:]
 
 
-def _input_type(spec: Spec) -> torch.dtype:
-    """Float32, unless that would blur a column whose values are huge beside their differences."""
-    if not isinstance(spec, TableSpec):
-        return torch.float32
-    sizes = abs(np.add(spec.centres, spec.origins))
-    return torch.float64 if (sizes > 1000 * np.array(spec.spreads)).any() else torch.float32
-
-
 @seeded("export")
 def _examples(spec: Spec) -> Tensor:
     """A table's rows in float64, with each category as its number; or images from 0 to 1."""
-    if isinstance(spec, TableSpec):
-        return spec.own_values(torch.rand(8, *spec.shape))
-    return torch.rand(8, *spec.shape)
+    return spec.own_values(torch.rand(8, *spec.shape))
 
 
 def _expected(run: Run, output: str, raw: Tensor) -> np.ndarray:
     """What the run's own methods give for these examples."""
-    x = run.spec.spelt(raw) if isinstance(run.spec, TableSpec) else raw.numpy()
+    x = run.spec.spelt(raw)
     if output == "scores":  # which no method gives
         with torch.no_grad():
             return copy.deepcopy(run.model).cpu()(run.spec.prepare(run.spec.store(x))).numpy()

@@ -1,7 +1,8 @@
 """From a config to its data."""
 
 import inspect
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,14 @@ from dlzoo.data.builtin.binary import binarised
 from dlzoo.data.download import data_folder
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data
+from dlzoo.data.user.labelled import with_test_file
+from dlzoo.data.user.splitting import Splitting
 from dlzoo.errors import DlzooError
 from dlzoo.runs.folder import RunFolder
 from dlzoo.runtime import memory
 
-OF_TARGETS = ("classes", "values", "value_means", "value_scales")
+OF_TARGETS = ("classes", "values", "value_means", "value_scales", "value_names")
+OF_SPLITTING = {field.name for field in fields(Splitting)}
 
 
 def build_data(config: Config, stored: Spec | None = None, given: Any = None) -> Data:
@@ -30,13 +34,14 @@ def build_data(config: Config, stored: Spec | None = None, given: Any = None) ->
     data = _read(config, stored, given)
     if stored:
         require_same_data(config, replace(stored, digest=data.spec.digest), stored)
-        data = replace(data, spec=stored)
-    return _as_set(config, data)
+        return _as_set(replace(data, spec=stored), stored.binarisation)
+    return _as_set(data, config.dataset.binarize)
 
 
 def require_same_data(config: Config, found: Spec, stored: Spec) -> None:
-    path = config.dataset.arguments.get("path")
+    path, test_path = (config.dataset.arguments.get(key) for key in ("path", "test_path"))
     name = path or f"The data of dataset={config.dataset.name}"
+    name += f" or {test_path}" if test_path else ""
     if stored.digest != found.digest:
         raise DlzooError(
             f"{name} has changed since this run began. Give the original"
@@ -60,31 +65,59 @@ def prepared_as_before(config: Config, data: Data, given: Any = None) -> Data:
     if not (same_target and now.values and now.values == before.values):
         before = replace(before, **{field: getattr(now, field) for field in OF_TARGETS})
     data = _read(config, before, given)
-    return _as_set(config, replace(data, spec=replace(before, digest=data.spec.digest)))
+    spec = replace(before, digest=data.spec.digest, content_digest=data.spec.content_digest)
+    return _as_set(replace(data, spec=spec), config.dataset.binarize)
 
 
 def _read(config: Config, stored: Spec | None, given: Any) -> Data:
-    """A user's function may give anything that `data=` takes, and leave the split to dlzoo."""
-    section: Target = config.dataset
+    settings = config.dataset.arguments
     offers: dict[str, Any] = {"data_dir": data_folder(config.data_dir), "stored": stored}
     with memory.explaining_shortage(f"in dataset={config.dataset.name}", "Use less of the data."):
-        function = targets.locate(section, "dataset")
+        function = targets.locate(config.dataset, "dataset")
         if function is in_memory:
             if given is None:
                 raise DlzooError("dataset=memory takes its data from Python. Give it as data=...")
-            return targets.call(section, "dataset", data=given, **offers)
-        arguments, named = section.arguments, inspect.signature(function).parameters
-        reading = {
-            k: v for k, v in arguments.items() if k in inspect.signature(in_memory).parameters
-        }
-        if not section.dotted_name.startswith("dlzoo."):
-            own = {k: v for k, v in arguments.items() if k in named or k not in reading}
-            section = targets.naming(function, **own)
-        found = targets.call(section, "dataset", by=function, **offers)
-        return found if isinstance(found, Data) else in_memory(found, stored=stored, **reading)
+            offers["data"] = given
+        takes_it_itself = "test_path" in inspect.signature(function).parameters
+        if takes_it_itself or not (test_path := settings.pop("test_path", None)):
+            return _called(config, function, settings, offers)
+        data = _called(config, function, settings | {"test_size": 0}, offers)
+        return with_test_file(data, stored or data.spec, Path(test_path), settings)
 
 
-def _as_set(config: Config, data: Data) -> Data:
-    if data.spec.is_own:
-        data = replace(data, spec=replace(data.spec, binarisation="none", base_rates=None))
-    return data if (how := config.dataset.binarize) == "none" else binarised(data, how)
+def _called(
+    config: Config, function: Callable[..., Any], settings: dict[str, Any], offers: dict[str, Any]
+) -> Data:
+    """The data set's function gets the settings that it takes, and dlzoo applies the others.
+
+    A user's function may give anything that `data=` takes, and leave the split to dlzoo.
+    """
+    named, built_in = inspect.signature(function).parameters, config.dataset.is_built_in
+    of_reading = {*inspect.signature(in_memory).parameters, *OF_SPLITTING}
+    left = {"folds", "fold", "seed"} if built_in else of_reading
+    if built_in and any(p.kind is p.VAR_KEYWORD for p in named.values()):
+        left = set()
+    own = {key: value for key, value in settings.items() if key in named or key not in left}
+    section = Target.model_validate({"_target_": config.dataset.dotted_name, **own})
+    found = targets.call(section, "dataset", by=function, **offers)
+    if not isinstance(found, Data):
+        reading = {key: value for key, value in settings.items() if key in of_reading}
+        return in_memory(found, stored=offers["stored"], **reading)
+    if "folds" not in own and settings.get("folds"):
+        splitting = {key: value for key, value in settings.items() if key in OF_SPLITTING}
+        return Splitting(**splitting).in_folds(found)
+    if built_in and "seed" not in own and settings.get("seed"):
+        raise DlzooError(
+            f"dataset={config.dataset.name} has one fixed split, so dataset.seed would change "
+            "nothing. Add dataset.folds=5, or vary the run's own seed."
+        )
+    return found
+
+
+def _as_set(data: Data, binarize: Any) -> Data:
+    spec = data.spec
+    if spec.is_own:
+        content_digest = spec.content_digest or spec.digest
+        spec = replace(spec, binarisation="none", base_rates=None, content_digest=content_digest)
+    data = replace(data, spec=spec).with_counts()
+    return data if binarize == "none" else binarised(data, binarize)

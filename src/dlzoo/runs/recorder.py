@@ -13,6 +13,7 @@ from dlzoo.reporting.board import Board
 from dlzoo.reporting.console import StageProgress
 from dlzoo.runs.checkpoints import Checkpoints
 from dlzoo.runs.folder import RunFolder, write_json
+from dlzoo.runs.percentiles import write_usual_scores
 from dlzoo.runs.weights import write_weights
 from dlzoo.runtime.allocation import keeping_freed_memory
 from dlzoo.tasks.task import Figures
@@ -109,6 +110,7 @@ class Recorder(Checkpoints):
         """Write all that a finished run has. Its metrics come last, since they mark it as that."""
         task, data = self.training.task, self.training.data
         write_weights(task.model, self.folder.weights)
+        write_usual_scores(self.folder.path, task, data.val)
         self.folder.write_history(self.training.history)
         of_callbacks = [name for name in self.training.callbacks.metrics if name in self.kept_row]
         metrics = task.final_metrics(data) | {name: self.kept_row[name] for name in of_callbacks}

@@ -16,7 +16,10 @@ from torch import Tensor
 
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import refuse_foreign_code
+from dlzoo.data.builtin.binary import drawn
 from dlzoo.data.specs.spec import as_numbers
+from dlzoo.data.splits import Data
+from dlzoo.data.user.labelled import labelled, no_targets
 from dlzoo.errors import DlzooError
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.likelihood import Annealing
@@ -24,6 +27,7 @@ from dlzoo.runs import migrations
 from dlzoo.runs.building import build_model
 from dlzoo.runs.folder import RunFolder, reading, write_json
 from dlzoo.runs.loading import build_data
+from dlzoo.runs.percentiles import read_usual_scores
 from dlzoo.runs.weights import read_weights
 from dlzoo.runtime.device import choose_device, in_float32
 from dlzoo.tasks import Task, task_for
@@ -107,12 +111,22 @@ class Run:
     def anomaly(self, x: Any) -> np.ndarray:
         """Higher for examples unlike the training data: squared error, or an RBM's free energy."""
         self.require("anomaly")
-        spec = self.spec.for_anomalies()
+        return self._over_rows(self.task.anomaly_of_stored, self.spec.for_anomalies().store(x))
 
-        def scores(stored: Tensor) -> Tensor:
-            return self.task.anomaly(spec.prepare(stored)) + spec.surprise(stored)
+    @cached_property
+    def usual_scores(self) -> np.ndarray | None:
+        """The anomaly scores of the validation examples in rising order, if the run kept them."""
+        return read_usual_scores(self.path)
 
-        return self._over_rows(scores, spec.store(x))
+    def percentile(self, scores: ArrayLike) -> np.ndarray:
+        """For each anomaly score, the per cent of validation examples that score no higher."""
+        self.require("anomaly")
+        if (usual := self.usual_scores) is None:
+            raise DlzooError(
+                "This run has kept no scores of validation examples. Train it again, with "
+                "dataset.val_size above 0."
+            )
+        return 100 * usual.searchsorted(as_numbers(scores), "right") / len(usual)
 
     def decode(self, z: ArrayLike) -> np.ndarray:
         """The examples that codes stand for. Grey images have no channel axis."""
@@ -140,20 +154,33 @@ class Run:
         data_dir: str | None = None,
         path: str | None = None,
         *,
+        test_path: str | None = None,
         data: Any = None,
+        input: Any = None,
         chains: int = Annealing.chains,
         steps: int = Annealing.steps,
         seed: int = 0,
+        **how: str,
     ) -> dict[str, Any]:
         """Score the stored model on its data set again, and write evaluation.json.
 
         Args:
-            data_dir, path: where the data folder, or the user's own file, is now.
+            data_dir, path, test_path: where the data folder, or the user's own files, are now.
             data: the data itself, for a run that was given it in Python.
+            input: other examples to score instead, with their targets: a file, a folder of images,
+                a DataFrame or (x, y). Nothing is written then.
+            how: the encoding, sheet or decimal mark of that file, if it is not the run's own.
             chains, steps, seed: of annealing, for the likelihood of an RBM or a belief net.
         """
-        config = self._config.moved({"data_dir": data_dir, "dataset.path": path})
         annealing = Annealing(chains, steps, seed)
+        places = {"data_dir": data_dir, "dataset.path": path, "dataset.test_path": test_path}
+        if input is not None:
+            if path or test_path or data is not None:
+                raise DlzooError("Give either an input to score or the run's own data, not both.")
+            return self._scores_of(input, annealing, how)
+        if how:
+            raise DlzooError(f"evaluate takes {', '.join(how)} only together with an input.")
+        config = self._config.moved(places)
         splits = build_data(config, self.spec, data).to(self._device)
         metrics = self.task.final_metrics(splits) | self.task.likelihoods(splits, annealing)
         try:
@@ -161,6 +188,19 @@ class Run:
         except OSError as error:  # the run may be somebody else's, or on a read-only disk
             log.warning(f"The scores are not saved in {self._folder.evaluation}: {error.strerror}")
         return metrics
+
+    def _scores_of(self, source: Any, annealing: Annealing, how: dict[str, str]) -> dict[str, Any]:
+        unsupervised = "anomaly" in self.abilities
+        spec = self.spec.for_anomalies() if unsupervised else self.spec
+        target = self._config.dataset.arguments.get("target")
+        test = labelled(source, spec, target, **how)
+        if test.y is None and not unsupervised:
+            raise no_targets("the input", target)
+        test = drawn(test, spec, "test") if spec.binarisation == "sampled" else test
+        test = test.to(self._device)
+        alone = Data(spec, test, test[:0], test)  # annealing needs examples only as a start
+        scores = self.task.score(test, "test") | self.task.likelihoods(alone, annealing)
+        return scores | {"examples": len(test)}
 
     @cached_property
     def _sampler(self) -> Any:

@@ -131,7 +131,7 @@ class Density(WithLikelihood, Reconstruct):
         self.rbm, self.usual_rate = model, _usual_rate(model)
         # Squared error would reward chains that do not move.
         primary = "pseudo_likelihood_nats" if model.visible.binary else "squared_error"
-        self.ranking = Ranking(primary, rising=["pseudo_likelihood_nats", "log_likelihood"])
+        self.ranking = Ranking(primary, rising=["pseudo_likelihood_nats", "log_likelihood", "auc"])
 
     @property
     def bottom(self) -> RBM:

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from dlzoo.data.specs.spec import Spec
-from dlzoo.data.splits import Data, Split
+from dlzoo.data.splits import Data, Split, rarer
 from dlzoo.evaluation.baselines import PCA, lsa
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.retrieval import RETRIEVED, WIDE_LSA, precision
@@ -19,7 +19,7 @@ Function = Callable[[Tensor], Tensor]
 
 
 class Reconstruct(Task):
-    ranking = Ranking("squared_error", rising=[])
+    ranking = Ranking("squared_error", rising=["auc"])
     exported = "code"
 
     def loss(self, x: Tensor, y: Any, label_smoothing: float = 0) -> Tensor:
@@ -27,6 +27,10 @@ class Reconstruct(Task):
 
     def measure(self, split: Split) -> Scores:
         return {"squared_error": squared_error(self.model.reconstruct, self.spec, split)}
+
+    def score(self, split: Split, name: str) -> Scores:
+        scores = super().score(split, name)
+        return scores | self._auc(split) if name == "test" else scores
 
     def figures(self, data: Data, metrics: Scores) -> Figures:
         from dlzoo.figures import reconstructions
@@ -42,11 +46,30 @@ class Reconstruct(Task):
     def anomaly(self, x: Tensor) -> Tensor:
         return _squared_errors(self.model.reconstruct, x)
 
+    def anomaly_of_stored(self, stored: Tensor) -> Tensor:
+        """With what is odd in these examples but hidden from the model, such as a new category."""
+        return self.anomaly(self.spec.prepare(stored)) + self.spec.surprise(stored)
+
     def columns(self, run: Any, examples: Any) -> dict[str, np.ndarray]:
-        return {"anomaly": run.anomaly(examples)}
+        scores = run.anomaly(examples)
+        if run.usual_scores is None:
+            return {"anomaly": scores}
+        return {"anomaly": scores, "percentile": run.percentile(scores)}
 
     def export(self, x: Tensor) -> Tensor:
         return self.model.encode(x)
+
+    def _auc(self, test: Split) -> Scores:
+        """How well the anomaly scores pick out the rarer of two classes."""
+        if len(self.spec.classes or ()) != 2 or test.y is None or len(test.y.unique()) < 2:
+            return {}
+        from sklearn.metrics import roc_auc_score
+
+        rare = rarer(test.y) if self.spec.rare_class is None else self.spec.rare_class
+        scores = over_rows(self.anomaly_of_stored, test.x).cpu()
+        if not scores.isfinite().all():
+            return {}
+        return {"test/auc": float(roc_auc_score(test.y.cpu() == rare, scores))}
 
     def _shown(self, data: Data) -> dict[str, Function]:
         return {"model": self.model.reconstruct}
@@ -55,7 +78,7 @@ class Reconstruct(Task):
 class Autoencode(Reconstruct):
     """A stack, which is compared with PCA of as many components as its code has units."""
 
-    ranking = Ranking("squared_error", rising=[f"precision_at_{n}" for n in RETRIEVED])
+    ranking = Ranking("squared_error", rising=["auc", *(f"precision_at_{n}" for n in RETRIEVED)])
     has_codes = True
     _fitted_pca: PCA | None = None
 

@@ -23,15 +23,15 @@ def binarised(data: Data, how: Literal["threshold", "sampled"]) -> Data:
     if data.spec.units != "binary":
         raise DlzooError(f"dataset.binarize={how} needs values from 0 to 1. Leave it at none.")
 
-    def drawn(split: Split, name: str) -> Split:
-        draws = torch.rand(split.x.shape, generator=generator("binarisation", name))
-        return Split(
-            (draws < data.spec.prepare(split.x)).to(split.x.dtype) * data.spec.white, split.y
-        )
-
     if how == "sampled":
-        data = replace(data, val=drawn(data.val, "val"), test=drawn(data.test, "test"))
+        data = replace(
+            data, val=drawn(data.val, data.spec, "val"), test=drawn(data.test, data.spec, "test")
+        )
     return replace(data, spec=replace(data.spec, binarisation=how))
+
+
+def drawn(split: Split, spec: Spec, name: str) -> Split:
+    return Split(spec.drawn(split.x, generator("binarisation", name)), split.y)
 
 
 def binarized_mnist(

@@ -29,10 +29,8 @@ def torchvision(
     options: dict[str, Any],
     side: int | Literal["auto"],
     colour: bool | Literal["auto"],
-    val_size: float,
-    test_size: float,
-    seed: int,
     stored: Spec | None = None,
+    **splitting: Any,
 ) -> Data:
     """With the set's own test split, if it has one. `options` go to its class."""
     from torchvision import datasets  # which is slow to import
@@ -55,8 +53,8 @@ def torchvision(
     names = np.array(getattr(train, "classes", ()), object)
     named = names.ndim == 1 and len(set(names)) == len(names) > max(labels) and min(labels) >= 0
     y = names[labels] if named else np.array(labels)
-    splitting, last = Splitting(val_size, test_size, seed), sum(map(len, test))
-    return from_pictures(pictures, y, splitting, side, colour, last, stored)
+    last = sum(map(len, test))
+    return from_pictures(pictures, y, Splitting(**splitting), side, colour, last, stored)
 
 
 def _small(picture: Any, side: int | str) -> Any:

@@ -21,7 +21,7 @@ class Reading:
         as_shown: whether a workbook's hidden sheets, merged cells and per cents are heeded, as
             they are by all but the oldest runs.
         every_row: whether each row needs an answer, so that none may be left out.
-        any_dialect: whether a file may be all in the other notation, if that leaves no doubt.
+        any_dialect: whether a file with the other separator may have the other decimal mark.
     """
 
     encoding: str = "utf-8"
@@ -36,6 +36,10 @@ class Reading:
     as_shown: bool = True
     every_row: bool = False
     any_dialect: bool = False
+
+    def clashes_with(self, separator: str | None) -> bool:
+        """Whether this separator usually goes with the other decimal mark."""
+        return (self.decimal, separator) in (("point", ";"), ("comma", ","))
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, "point", "comma"):

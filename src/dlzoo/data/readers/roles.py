@@ -1,5 +1,6 @@
 """What each column of a table holds and how its numbers are written, judged from all its rows."""
 
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +16,8 @@ from dlzoo.data.readers.table_files import CELLS_AT_ONCE, read_table
 FEW = 10  # distinct values, which may be categories even if most are numbers
 LEAST_PROOF = 0.05  # of a notation, for each cell that it would settle: typos must not be enough
 ID_NAME = re.compile(r"(?i:(.*[\W_])?id|index|idx|row_?(names)?|no\.?|#|unnamed: 0)|.*[a-z]I[dD]")
+GROUP_NAME = re.compile(r"(?i:(.*[\W_])?id|patient|participant|subject)|.*[a-z]I[dD]")
+log = logging.getLogger(__name__)
 
 
 def few_at_a_time(table: Table, columns: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -34,6 +37,13 @@ def kinds_of(table: Table, columns: Sequence[str]) -> dict[str, str]:
             kinds[name] = "numbers" if plain[n] else _kind(values[:, n], at[:, n], traits)
             if kinds[name] == "numbers" and _is_id(table, name):
                 kinds[name] = "numbers the rows, so only carried through"
+            elif kinds[name] in ("numbers", "categories") and _is_repeating_id(table, name):
+                kinds[name] = "an id that repeats, so only carried through"
+                log.warning(
+                    f"Column {name} looks like an id, and it repeats. If rows with the same id are "
+                    f"alike, the test scores will be too good: set dataset.group={name}. To use it "
+                    f"as an input, set dataset.categorical=[{name}]."
+                )
     return kinds
 
 
@@ -104,6 +114,14 @@ def _is_id(table: Table, name: str) -> bool:
     counts_rows = 9 < count == len(ids) == max(ids) - min(ids) + 1
     unnamed = [column == f"column_{n}" for n, column in enumerate(table.names, start=1)]
     return bool(ID_NAME.fullmatch(name) or counts_rows or (unnamed[0] and not all(unnamed)))
+
+
+def _is_repeating_id(table: Table, name: str) -> bool:
+    """Such as a patient's number in a table of visits. A few different ids are categories."""
+    if not GROUP_NAME.fullmatch(name):
+        return False
+    ids = [cell for cell in table.categories(name)[1] if cell]
+    return len(ids) > FEW and all(re.search(r"\d", cell) and "." not in cell for cell in ids)
 
 
 def with_notation(table: Table, columns: Sequence[str]) -> Table:

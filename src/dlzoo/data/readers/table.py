@@ -196,16 +196,17 @@ class Table:
         """(rows, columns) in float64, with NaN for the missing. No cell depends on another."""
         how, (at, texts) = self.how, self.words(columns)
         read, absent = read_as(texts, how.decimal or "point"), is_no_number(texts, how.missing)
-        if how.decimal is None or (self._in_other_dialect and (np.isnan(read) & ~absent).any()):
+        if how.as_shown:
+            either_mark = how.any_dialect and how.clashes_with(self.separator)
+        else:  # the oldest runs took the other mark beside any separator, where they had to
+            either_mark = (np.isnan(read) & ~absent).any()
+        if how.decimal is None or either_mark:
             other = read_as(texts, "point" if how.decimal == "comma" else "comma")
             in_sheet = how.as_shown and self.source.lower().endswith((".xlsx", ".xlsm"))
             marks = "[.,]" if self.separator == ";" or in_sheet or how.decimal else ","
             doubtful = texts.str.contains(marks).to_numpy(bool) & (abs(other - read) > 0)
-            if how.decimal is None:
-                self.refuse_any(doubtful[at], columns, IN_DOUBT)
-                read = np.where(np.isnan(read), other, read)
-            elif not (doubtful | (np.isnan(other) & ~absent)).any():  # no cell has two meanings
-                read = other
+            self.refuse_any(doubtful[at], columns, IN_DOUBT)
+            read = np.where(np.isnan(read), other, read)
         values = self.values[:, [self.column(name) for name in columns]]
         np.copyto(values, np.where(absent, np.nan, read)[at], where=~absent[at])
         notation = f" with a decimal {how.decimal}" if how.decimal else ""
@@ -225,15 +226,6 @@ class Table:
             self.refuse_any(wrong & expected, columns, PERCENT.format("lacks the", "have", "90%"))
             self.refuse_any(wrong, columns, PERCENT.format("has a", "lack", "they are"))
         return values
-
-    @property
-    def _in_other_dialect(self) -> bool:
-        """Whether the file's separator goes with the decimal mark that training did not have."""
-        if not self.how.as_shown:  # the oldest runs took that mark beside any separator
-            return True
-        return self.how.any_dialect and self.separator == (
-            ";" if self.how.decimal == "point" else ","
-        )
 
     def refuse_totals(self, categories: dict[str, list[str]]) -> None:
         """A last row that begins with "Total" is no example, unless that is a known category."""

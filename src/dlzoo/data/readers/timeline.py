@@ -102,6 +102,8 @@ def _dates(table: Table, date: str, preferred: str | None) -> tuple[pd.Series, s
     ordered = {
         s: d for s, d in whole.items() if d.is_monotonic_increasing or d.is_monotonic_decreasing
     }
+    if preferred:  # which does not fit, so only a spelling that leaves no doubt will do
+        even, ordered = {}, {}
     (spelling, dates), *rivals = (even or ordered or whole).items()
     differ = sum((other != dates for _, other in rivals), pd.Series(0, dates.index)) > 0
     if differ.any() or ("%y" in spelling and not (even or ordered)):

@@ -27,13 +27,8 @@ if TYPE_CHECKING:
 
 FAR = 4.0  # standard deviations, beyond which a value's distance grows only as a logarithm
 SMALLEST_SIDE = 4
-NAN_TO_PANDAS = {
-    "None",
-    "<NA>",
-    "#NA",
-    "-NaN",
-    "-nan",
-}  # beside the marks that are missing here too
+# These come beside the marks that are missing here too.
+NAN_TO_PANDAS = {"None", "<NA>", "#NA", "-NaN", "-nan"}
 
 
 @dataclass(frozen=True)
@@ -53,7 +48,6 @@ class TableSpec(WrittenSpec):
         takes_strangers: whether a column may have none of its known categories.
     """
 
-    named: bool = False
     categories: dict[str, list[str]] = field(default_factory=dict)
     origins: list[float] = field(default_factory=list)
     centres: list[float] = field(default_factory=list)
@@ -66,6 +60,10 @@ class TableSpec(WrittenSpec):
     def numeric(self) -> list[int]:
         """The places of the columns of numbers."""
         return [n for n, name in enumerate(self.columns) if name not in self.categories]
+
+    @property
+    def is_flat(self) -> bool:
+        return True
 
     @property
     def decisions(self) -> tuple[Any, ...]:
@@ -87,6 +85,11 @@ class TableSpec(WrittenSpec):
     def _standardisation(self) -> np.ndarray:
         return np.array([self.centres, self.spreads], float)
 
+    @property
+    def needs_float64(self) -> bool:
+        sizes = abs(np.add(self.centres, self.origins))
+        return bool((sizes > 1000 * np.array(self.spreads)).any())
+
     def has_inputs_of(self, other: Any) -> bool:
         if type(other) is not type(self) or self.named != other.named:
             return False
@@ -97,6 +100,7 @@ class TableSpec(WrittenSpec):
         numbers = stored[:, self.numeric] if self.categories else stored
         centres, spreads = torch.from_numpy(self._standardisation).to(stored)
         z = (numbers - centres).div_(spreads).float()
+        z = (z > 0.5).float() if self.binarisation == "threshold" else z
         near = (known := z.nan_to_num()).clamp(-FAR, FAR)
         parts = [near.addcmul(known.sign(), (known - near).abs_().add_(1).log_())]
         parts += [z[:, self.gappy].isnan()] if self.gappy else []
@@ -105,6 +109,12 @@ class TableSpec(WrittenSpec):
             parts.append(stored[:, places] == categories)
         parts = [part.to(dtype) for part in parts]
         return (torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]).view(-1, *self.shape)
+
+    def drawn(self, stored: Tensor, generator: torch.Generator) -> Tensor:
+        if self.categories:  # beside which binary units have nothing but 0s and 1s
+            return stored
+        white = int(self.spreads[0])
+        return (torch.rand(stored.shape, generator=generator) * white < stored).to(stored) * white
 
     def restore(self, x: Tensor) -> Tensor:
         values = self.own_values(x)
@@ -164,13 +174,15 @@ class TableSpec(WrittenSpec):
         origins = np.zeros(len(self.columns))
         origins[self.numeric] = self.origins
         is_number = torch.tensor([name not in self.categories for name in self.columns])
-        for mark in map(likeness, self.missing):
-            if isinstance(mark, float):
-                values = values.masked_fill((values == mark) & is_number, torch.nan)
+        for mark in self.missing_numbers:
+            values = values.masked_fill((values == mark) & is_number, torch.nan)
         return values - torch.from_numpy(origins) if origins.any() else values
 
+    def reading(self, **how: Any) -> Reading:
+        return super().reading(**{"spelt": [*self.categories, *self.carried]} | how)
+
     def blocks(self, path: Path, **how: Any) -> Iterator[Block]:
-        reading = self.reading(spelt=[*self.categories, *self.carried], **how)
+        reading = self.reading(**how)
         if not self.named or holds_arrays(path):
             reading = replace(reading, names=(), percent=None)
             yield from (({}, rows) for rows in read_rows(path, len(self.columns), True, reading))
@@ -231,6 +243,9 @@ class TableSpec(WrittenSpec):
                     f"Column {name} has the categories {few(lost)}, which pandas changes as it "
                     "reads. Give the file's path, or read it with dtype=str, keep_default_na=False."
                 )
+        return self.store_table(table)
+
+    def store_table(self, table: "Table") -> Tensor:
         [(_, stored)] = self._of_tables([table])
         return stored.values
 

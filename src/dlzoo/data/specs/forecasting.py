@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 
 from dlzoo.data.readers.rows import holds_arrays, read_arrays
-from dlzoo.data.specs.novelty import likeness
 from dlzoo.data.specs.spec import Block, as_numbers
 from dlzoo.data.specs.written import WrittenSpec
 from dlzoo.errors import DlzooError
@@ -105,7 +104,7 @@ class SeriesSpec(WrittenSpec):
         if isinstance(raw, str | PathLike) or hasattr(raw, "iloc"):
             raw = self.history(raw).to_numpy()
         values, window = as_numbers(raw), self.shape[0]
-        if np.isin(values, [m for m in map(likeness, self.missing) if isinstance(m, float)]).any():
+        if np.isin(values, self.missing_numbers).any():
             raise DlzooError(f"The input has one of {self.missing}. Give a file or a DataFrame.")
         values = values[:, None] if values.ndim == 1 else values
         if values.shape[1:] != (len(self.columns),) or len(values) < window:

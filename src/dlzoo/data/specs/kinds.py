@@ -28,4 +28,11 @@ def spec_as_dict(spec: Spec) -> dict[str, Any]:
 
 def spec_from_dict(stored: dict[str, Any]) -> Spec:
     fields: dict[str, Any] = dict(stored, shape=tuple(stored["shape"]))
-    return KINDS[fields.pop("kind", "plain")](**fields)
+    kind = fields.pop("kind", "plain")
+    if (
+        kind == "table"
+        and "split_sizes" not in fields
+        and fields.get("binarisation") == "threshold"
+    ):
+        fields["binarisation"] = "none"  # the older runs on flat arrays never applied it
+    return KINDS[kind](**fields)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +14,7 @@ from torch import Tensor
 
 from dlzoo.data.readers.reading import Reading
 from dlzoo.data.readers.rows import read_rows
+from dlzoo.data.specs.novelty import likeness
 from dlzoo.data.specs.pixels import on_scale
 from dlzoo.errors import DlzooError
 
@@ -36,6 +37,13 @@ class Spec:
         value_means, value_scales: the standardisation of those, if any.
         vocabulary: the word that each column counts, or None.
         digest: of a user's data, by which a run can tell that the file has changed.
+        content_digest: of the same data alone, so it is equal for all of its splits and folds.
+        split_sizes: how many examples trained, validated and tested.
+        rare_class: the number of the rarer class, if there are two.
+        value_names: the columns of several values to predict.
+        columns: of a table, a flat array or a series.
+        named: whether the examples are rows of a table, whose columns count by their names.
+        missing: the user's own marks for a missing value.
         binarisation: how grey values become 0 or 1; "fixed" if the data came that way.
         base_rates: for a generative model, the mean prepared training example.
         encoding: of the user's text files.
@@ -57,6 +65,13 @@ class Spec:
     value_scales: list[float] | None = None
     encoding: str = "utf-8"
     faint: bool = False
+    content_digest: str | None = None
+    split_sizes: list[int] | None = None
+    rare_class: int | None = None
+    value_names: list[str] | None = None
+    columns: list[str] = field(default_factory=list)
+    named: bool = False
+    missing: list[str] = field(default_factory=list)
 
     @property
     def is_image(self) -> bool:
@@ -95,6 +110,15 @@ class Spec:
         """What two readings of the same data must agree on, for one model to suit both."""
         return self.inputs, self.units, self.classes, self.white
 
+    @property
+    def missing_numbers(self) -> list[float]:
+        return [mark for mark in map(likeness, self.missing) if isinstance(mark, float)]
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether examples are stored as rows of columns, even if a model sees them as squares."""
+        return False
+
     @cached_property
     def labels(self) -> np.ndarray:
         """`classes` as an array. In one of text, every entry would take the room of the longest."""
@@ -122,6 +146,11 @@ class Spec:
             x.sub_(x.new_tensor(self.mean).view(self.shape)).div_(self.scale)
         return x.to(dtype)
 
+    def drawn(self, stored: Tensor, generator: torch.Generator) -> Tensor:
+        """Stored examples, with each value made white or black by chance."""
+        draws = torch.rand(stored.shape, generator=generator)
+        return (draws < self.prepare(stored)).to(stored.dtype) * self.white
+
     def restore(self, x: Tensor) -> Tensor:
         """Network values in the data's own units; images as 0 to 1."""
         x = x.reshape(-1, *self.shape)
@@ -135,6 +164,23 @@ class Spec:
         """`restore` as a caller gets it. Grey images have no channel axis."""
         restored = self.restore(x).cpu().numpy()
         return restored[:, 0] if self.is_image and self.shape[0] == 1 else restored
+
+    def from_values(self, values: Tensor) -> Tensor:
+        """Stored examples from what an ONNX file takes, which for images is 0 to 1."""
+        return values * self.white
+
+    def own_values(self, x: Tensor) -> Tensor:
+        """What an ONNX file would take, for network values from 0 to 1."""
+        return x
+
+    def spelt(self, own_values: Tensor) -> np.ndarray:
+        """Those, as a caller would give them to the run."""
+        return own_values.numpy()
+
+    @property
+    def needs_float64(self) -> bool:
+        """Whether float32 would blur a column whose values are huge beside their differences."""
+        return False
 
     def probabilities(self, outputs: Tensor) -> Tensor:
         return outputs.softmax(dim=-1)
@@ -176,6 +222,10 @@ class Spec:
         """What `store` gives, in groups that are computed together, each with its rows' places."""
         stored = self.store(raw)
         yield np.arange(len(stored)), stored
+
+    def store_table(self, table: Any) -> Tensor:
+        """The rows of a `Table`, for a spec that is `named`."""
+        raise NotImplementedError
 
     def store(self, raw: Any) -> Tensor:
         """A caller's examples, checked, in the shape and on the scale of the stored ones."""

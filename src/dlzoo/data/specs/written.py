@@ -1,7 +1,7 @@
 """How the columns of a user's table were written in training."""
 
 import logging
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from dlzoo.data.readers.reading import Reading
@@ -17,23 +17,25 @@ class WrittenSpec(Spec):
     """The fields are those of `Reading`.
 
     Runs from before `percent` was stored have None for it, and took a workbook's cells as saved.
+    With `odd_separator`, training's own separator was one that goes with the other decimal mark.
     """
 
-    columns: list[str] = field(default_factory=list)
     decimal: str | None = None
-    missing: list[str] = field(default_factory=list)
+    odd_separator: bool = False
     percent: list[str] | None = None
     sheet: str | None = None
 
-    def read_as(self: Written, how: Reading) -> Written:
+    def read_as(self: Written, how: Reading, separator: str | None) -> Written:
         """This spec, with what training found."""
         spec = replace(self, encoding=how.encoding, decimal=how.decimal, sheet=how.usual_sheet)
+        spec = replace(spec, odd_separator=how.clashes_with(separator))
         return replace(spec, missing=list(how.missing), percent=sorted(how.percent or ()))
 
     def reading(self, **how: Any) -> Reading:
         known = Reading(self.encoding, names=self.columns, decimal=self.decimal, every_row=True)
         known = replace(known, missing=self.missing, percent=self.percent, usual_sheet=self.sheet)
-        known = replace(known, as_shown=self.percent is not None, any_dialect="decimal" not in how)
+        any_dialect = "decimal" not in how and not self.odd_separator
+        known = replace(known, as_shown=self.percent is not None, any_dialect=any_dialect)
         return replace(known, **how)
 
     def describe_notation(self) -> None:

@@ -17,10 +17,11 @@ from dlzoo.data.specs.novelty import likeness
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
 from dlzoo.data.stored_rows import VALUES_AT_ONCE, StoredRows, as_tensor
+from dlzoo.data.user.families import with_groups_digest
 from dlzoo.data.user.ranges import Ranges
 from dlzoo.data.user.splitting import Splitting
-from dlzoo.data.user.targets import Task, have_labels, in_one_case, split_with_targets
-from dlzoo.errors import DlzooError
+from dlzoo.data.user.targets import Task, has_target, have_labels, in_one_case, split_with_targets
+from dlzoo.errors import DlzooError, unknown
 
 MOST_COPIED = 200_000_000  # bytes; a larger array is read where it lies
 SPLITS = ("train", "val", "valid", "test")
@@ -32,17 +33,21 @@ def arrays(
     path: str,
     target: str | None,
     task: Task,
-    val_size: float,
-    test_size: float,
-    seed: int,
     missing: Sequence[str] = (),
-    copies: str = "apart",
+    group: str | None = None,
     stored: Spec | None = None,
+    **splitting: Any,
 ) -> Data:
-    """`target` is a file, or the name of an array beside the examples."""
-    x, y, last = _examples_and_targets(read_arrays(Path(path)), path, target)
-    splitting = Splitting(val_size, test_size, seed, copies)
-    return from_arrays(x, y, task, splitting, [*map(str, missing)], last, stored)
+    """`target` is a file, or the name of an array beside the examples, as `group` is."""
+    found = read_arrays(Path(path))
+    if group and group not in found:
+        raise unknown(f"array in {path}", group, found)
+    groups = np.ravel(found.pop(group)) if group else None
+    x, y, last = examples_and_targets(found, path, target)
+    if groups is not None and not (len(groups) == x.shape[0] and has_target(groups).all()):
+        raise DlzooError(f"dataset.group={group} should have one value for each example.")
+    marks = [*map(str, missing)]
+    return from_arrays(x, y, task, Splitting(**splitting), marks, last, stored, groups)
 
 
 def from_arrays(
@@ -53,6 +58,7 @@ def from_arrays(
     missing: Sequence[str] = (),
     last: int = 0,
     stored: Spec | None = None,
+    groups: np.ndarray | None = None,
 ) -> Data:
     """Checked, described and with a digest. With `last`, so many last rows are the test split."""
     if x.ndim < 2 or x.shape[0] < 10 or 0 in x.shape or x.dtype.kind not in "buif":
@@ -60,7 +66,7 @@ def from_arrays(
             "The data should be ten or more examples of numbers, one to a row, but it has "
             f"{x.dtype} in the shape {x.shape}."
         )
-    y = None if y is None else _checked(y, x.shape[0])
+    y = None if y is None else checked_targets(y, x.shape[0])
     digest, known = _digest(x, y), None
     if missing:
         x, y = (
@@ -71,15 +77,15 @@ def from_arrays(
         known = have_labels(y, task)
         if y.dtype.kind in "OU" and max(map(len, y.tolist())) > 1:  # a and A may be letters to read
             y = in_one_case(y, "labels", stored)
-    data, ranges = _fitted(x, y, task, splitting, last, known, stored)
-    spec = replace(data.spec, digest=digest)
+    data, ranges = _fitted(x, y, task, splitting, last, known, stored, groups)
+    spec = replace(data.spec, digest=with_groups_digest(digest, groups), content_digest=digest)
+    spec = replace(spec, missing=list(missing))
     if not stored:
         classes = f", in {len(spec.classes)} classes" if spec.classes else ""
         kind = f"images from 0 to {spec.white}" if spec.is_image else "vectors"
         log.info(f"Read {x.shape[0]:,} {kind} of shape {spec.shape}{classes}")
-        if isinstance(spec, TableSpec):
-            ranges.describe([f"column {name}" for name in spec.columns])
-            spec = replace(spec, missing=list(missing))
+        if spec.is_flat:
+            ranges.describe([f"column {n}" for n in range(len(ranges.low))])
         if spec.values and y is not None and known is not None:
             rows = np.flatnonzero(known)
             names = [f"target {n}" for n in range(spec.values)]
@@ -100,13 +106,14 @@ def _fitted(
     last: int = 0,
     known: np.ndarray | None = None,
     stored: Spec | None = None,
+    groups: np.ndarray | None = None,
 ) -> tuple[Data, Ranges]:
-    rows, y, fields = split_with_targets(x, targets, task, splitting, stored, last, known)
+    rows, y, fields = split_with_targets(x, targets, task, splitting, stored, last, known, groups)
     ranges = Ranges.of(StoredRows(x, rows[0]))
     shaped = x.ndim == 3 or (x.ndim == 4 and {x.shape[1], x.shape[3]} & {1, 3})
     white = ranges.white if shaped else None
     is_image = white and (white <= 255 or x.dtype == np.uint16)
-    if not isinstance(stored, TableSpec) if stored else is_image:
+    if not stored.is_flat if stored else is_image:
         x = x[:, None] if x.ndim == 3 else x if x.shape[1] in (1, 3) else np.moveaxis(x, 3, 1)
         spec = Spec(x.shape[1:], "binary", white or 1, faint=ranges.faint, **fields)
     else:
@@ -146,7 +153,7 @@ def _with_gaps(x: Any, missing: Sequence[str]) -> np.ndarray:
     return np.where(np.isin(x, np.array(marks, np.result_type(x, "f4"))), np.nan, x)
 
 
-def _examples_and_targets(
+def examples_and_targets(
     stored: dict[str, np.ndarray], path: str, target: str | None
 ) -> tuple[np.ndarray, np.ndarray | None, int]:
     """And how many are test examples, where the file has both x_train and x_test."""
@@ -178,7 +185,7 @@ def _examples_and_targets(
     return x, y, test_count
 
 
-def _checked(y: np.ndarray, count: int) -> np.ndarray:
+def checked_targets(y: np.ndarray, count: int, may_be_classes: bool = True) -> np.ndarray:
     y = y.reshape(count) if y.size == count else y
     if y.shape[:1] != (count,):
         raise DlzooError(f"There are {count:,} examples, but the targets have shape {y.shape}.")
@@ -188,6 +195,7 @@ def _checked(y: np.ndarray, count: int) -> np.ndarray:
     if y.dtype == object:
         raise DlzooError("The targets should be numbers or text. Drop the rows that have neither.")
     y = np.char.decode(y) if y.dtype.kind == "S" else y
-    if y.ndim == 2 and y.shape[1] > 1 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
+    several = may_be_classes and y.ndim == 2 and y.shape[1] > 1
+    if several and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
         return y.argmax(axis=1)  # one-hot labels
     return y

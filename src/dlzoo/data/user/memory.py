@@ -1,6 +1,7 @@
 """The user's data from Python: arrays, a DataFrame, or a torch Dataset."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from dlzoo.data.splits import Data
 from dlzoo.data.user.arrays import from_arrays
 from dlzoo.data.user.pictures import from_pictures
 from dlzoo.data.user.splitting import Splitting
-from dlzoo.data.user.tables import Wishes, from_table
+from dlzoo.data.user.tables import Names, Wishes, from_table
 from dlzoo.data.user.targets import Task
 from dlzoo.errors import DlzooError
 
@@ -19,51 +20,53 @@ from dlzoo.errors import DlzooError
 def in_memory(
     data: Any,
     *,
-    target: str | None = None,
+    target: Names = None,
     task: Task = "auto",
     ignore: Sequence[str] = (),
     keep: Sequence[str] = (),
     categorical: Sequence[str] = (),
     decimal: str | None = None,
     missing: Sequence[str] = (),
-    val_size: float = 0.15,
-    test_size: float = 0.2,
-    seed: int = 0,
+    group: str | None = None,
     copies: str = "together",
     stored: Any = None,
+    **settings: Any,
 ) -> Data:
     """What `dataset=table`, `arrays` or `images` would give, had the data been in a file.
 
     Args:
         data: x, (x, y), a DataFrame, or a map-style Dataset of (input, label) pairs or of inputs.
         stored: the spec of a run that was trained on it, to apply in place of deciding again.
+        settings: the others of `Splitting`.
     """
     import pandas as pd
     from PIL import Image
 
-    x, y = _examples_and_targets(data)
-    splitting, marks = Splitting(val_size, test_size, seed, copies), [*map(str, missing)]
+    x, y = examples_and_targets(data)
+    splitting, marks = Splitting(copies=copies, **settings), [*map(str, missing)]
     if target and (y is not None or not isinstance(x, pd.DataFrame)):
         raise DlzooError("dataset.target names a column of one DataFrame. Leave it out for (x, y).")
     if isinstance(x, pd.DataFrame):
         from dlzoo.data.readers.table import Table
 
         if y is not None:
-            if y.size != len(x):
+            if y.shape[:1] != (len(x),):
                 raise DlzooError(f"A DataFrame of {len(x):,} rows needs one target for each row.")
-            target = "(target)"  # which no column of the caller's is likely to be named
-            x = x.assign(**{target: y.ravel()})
+            columns = y.reshape(len(x), -1).T  # under names that the caller's are unlikely to have
+            target = [f"(target {n})" for n in range(1, len(columns) + 1)]
+            x = x.assign(**dict(zip(target, columns, strict=True)))
         how = stored.reading() if stored else Reading(decimal=decimal, missing=marks)
-        wishes = Wishes(target, task, ignore, keep, categorical)
-        return from_table(Table.of_frame(x, how), wishes, splitting, stored)
-    if ignore or keep or categorical:
-        raise DlzooError("dataset.ignore, keep and categorical name columns. Give a DataFrame.")
+        wishes = Wishes(target, task, ignore, keep, categorical, group)
+        data = from_table(Table.of_frame(x, how), wishes, splitting, stored)
+        return data if y is None else replace(data, spec=replace(data.spec, value_names=None))
+    if ignore or keep or categorical or group:
+        raise DlzooError("dataset.ignore, keep, categorical and group name a DataFrame's columns.")
     if isinstance(x, list) and x and isinstance(x[0], Image.Image):
         return from_pictures(x, y, splitting, stored=stored)
     return from_arrays(_array(x), y, task, splitting, marks, stored=stored)
 
 
-def _examples_and_targets(data: Any) -> tuple[Any, np.ndarray | None]:
+def examples_and_targets(data: Any) -> tuple[Any, np.ndarray | None]:
     if isinstance(data, tuple) and len(data) == 2:
         return data[0], None if data[1] is None else _array(data[1])
     first = data[0] if isinstance(data, list) and data else None

@@ -33,11 +33,8 @@ def images(
     path: str,
     side: int | Literal["auto"],
     colour: bool | Literal["auto"],
-    val_size: float,
-    test_size: float,
-    seed: int,
-    copies: str = "apart",
     stored: PictureSpec | None = None,
+    **splitting: Any,
 ) -> Data:
     """Each folder within `path` is a class; or `path` has a train and a test folder of those."""
     from dlzoo.data.readers.pictures import picture_files
@@ -53,8 +50,16 @@ def images(
     if len(classes) > 1 and loose:
         raise DlzooError(f"{loose[0]} is in no class's folder. Move it into one, or away.")
     labels = np.array([spellings[p[0].casefold()] for p in parts]) if len(classes) > 1 else None
-    splitting = Splitting(val_size, test_size, seed, copies)
-    return from_pictures(files, labels, splitting, side, colour, test_count, stored)
+    return from_pictures(files, labels, Splitting(**splitting), side, colour, test_count, stored)
+
+
+def files_and_labels(root: Path) -> tuple[list[Path], np.ndarray | None]:
+    """Of a folder to score. Unlike one to train on, it may have a single class."""
+    from dlzoo.data.readers.pictures import picture_files
+
+    files = picture_files(root)
+    labels = [file.relative_to(root).parts[0] if file.parent != root else "" for file in files]
+    return files, np.array(labels) if any(labels) else None
 
 
 def from_pictures(

@@ -88,7 +88,7 @@ def series(
         columns=columns,
         date=date,
         date_format=date_format,
-    ).read_as(table.how)
+    ).read_as(table.how, table.separator)
     if not stored:
         Ranges.of(StoredRows(frame.to_numpy(), np.arange(len(frame)))).describe(columns)
         spec.describe_notation()

@@ -1,59 +1,126 @@
-"""Which of a user's examples train, validate and test."""
+"""Which examples train, validate and test."""
 
 import logging
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 
-from dlzoo.data.splits import evenly, training_count
+from dlzoo.data.splits import Data, Split, training_count
 from dlzoo.data.stored_rows import StoredRows
+from dlzoo.data.user.families import first_copies, with_groups
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.random import derive_seed
 
-LARGEST_FAMILY = 0.05  # share of the examples; a row that comes more often is simply common
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Splitting:
-    """The settings of the same names."""
+    """The settings of the same names. The defaults serve stored runs that are older than one."""
 
-    val_size: float
-    test_size: float
-    seed: int
+    val_size: float = 0.15
+    test_size: float = 0.2
+    seed: int = 0
     copies: str = "apart"
+    folds: int | None = None
+    fold: int = 0
 
-    def __post_init__(self) -> None:
-        if self.copies not in ("together", "apart"):
-            raise DlzooError(f"dataset.copies should be together or apart, not {self.copies}.")
-
-    def rows(self, x: StoredRows, labels: np.ndarray | None, last: int = 0) -> list[np.ndarray]:
+    def rows(
+        self,
+        x: StoredRows,
+        labels: np.ndarray | None,
+        last: int = 0,
+        groups: np.ndarray | None = None,
+    ) -> list[np.ndarray]:
         """The places in `x` of the three splits. Each has its share of every class.
 
         Args:
             last: if not 0, this many rows at the end are the test split, as the data came divided.
+                Folds divide all of the rows anew.
+            groups: rows that have the same value here stay in one split.
         """
-        count, rng = len(x) - last, np.random.default_rng(derive_seed("split", self.seed))
-        leaders = np.arange(count)
-        if self.copies == "together":
-            leaders = _first_copies(StoredRows(x.source, x.rows[:count]))
-        drawn = np.unique(leaders)
+        count = len(x) if self.folds else len(x) - last
+        leaders = self._leaders(StoredRows(x.source, x.rows[:count]), groups)
+        rest, test = np.arange(count), np.arange(count, len(x))
+        if groups is not None and np.isin(groups[test], groups[rest]).any():
+            raise DlzooError("A group is in both the training and the test examples. Remove it.")
+        if self.folds:
+            in_fold = self._in_fold(self.folds, leaders, labels)
+            rest, test = np.flatnonzero(~in_fold), np.flatnonzero(in_fold)
+        train, val, drawn = self._held_out(
+            rest, leaders, labels, 0 if len(test) else self.test_size
+        )
+        test = test if len(test) else drawn
+        if groups is not None and any(
+            size and not len(part) for size, part in ((self.val_size, val), (self.test_size, test))
+        ):
+            raise _too_few(leaders, "a training, a validation and a test split")
+        return [train, val, test]
+
+    def in_folds(self, data: Data) -> Data:
+        """A data set that came divided, with all of its examples divided anew."""
+        if data.spec.binarisation == "sampled" or data.spec.stepwise:
+            raise DlzooError(
+                "The splits of this data set can't be pooled. Leave out dataset.folds."
+            )
+        parts = data.train, data.val, data.test
+        ys = [part.y for part in parts if part.y is not None]
+        pooled = Split(torch.cat([part.x for part in parts]), torch.cat(ys) if ys else None)
+        labels = pooled.y.numpy() if data.spec.classes and pooled.y is not None else None
+        rows = self.rows(StoredRows(pooled.x.numpy(), np.arange(len(pooled))), labels)
+        train, val, test = (pooled[torch.from_numpy(part)] for part in rows)
+        return replace(data, train=train, val=val, test=test)
+
+    def _leaders(self, x: StoredRows, groups: np.ndarray | None) -> np.ndarray:
+        leaders = first_copies(x) if self.copies == "together" else np.arange(len(x))
+        if copies := (leaders != np.arange(len(x))).sum():
+            log.info(
+                f"{copies:,} examples are copies of others, and stay in the same split as those. "
+                "dataset.copies=apart splits them like any other."
+            )
+        if groups is not None:
+            leaders = with_groups(leaders, groups[: len(x)])
+            log.info(f"Each of {len(np.unique(leaders)):,} groups stays in one split")
+        return leaders
+
+    def _in_fold(self, folds: int, leaders: np.ndarray, labels: np.ndarray | None) -> np.ndarray:
+        """Which rows are in the test fold. Whole families are dealt out."""
+        from sklearn.model_selection import StratifiedKFold
+
+        families, family_of = np.unique(leaders, return_inverse=True)
+        if len(families) < folds:
+            raise _too_few(leaders, f"dataset.folds={folds}")
+        strata = np.zeros(len(families), int)
+        if labels is not None:  # a family counts for the rarest class that it has
+            rarity = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
+            np.maximum.at(strata, family_of, rarity[labels])
+        sizes = np.bincount(strata)
+        strata[sizes[strata] < folds] = sizes.argmax()  # too few to be in every fold
+        seed = derive_seed("folds", self.seed) % 2**32
+        dealt = StratifiedKFold(folds, shuffle=True, random_state=seed).split(families, strata)
+        return np.isin(family_of, [test for _, test in dealt][self.fold])
+
+    def _held_out(
+        self, rows: np.ndarray, leaders: np.ndarray, labels: np.ndarray | None, test_size: float
+    ) -> list[np.ndarray]:
+        """`rows` in three parts, cut between families. Stored runs rely on these very draws."""
+        rng, drawn = (
+            np.random.default_rng(derive_seed("split", self.seed)),
+            np.unique(leaders[rows]),
+        )
         order = drawn[_shuffled(len(drawn), None if labels is None else labels[drawn], rng)]
-        ranks = np.empty(count, int)
+        ranks = np.empty(len(leaders), int)
         ranks[order] = np.arange(len(order))
-        order = np.argsort(ranks[leaders], kind="stable")  # each copy follows its leader
-        starts = np.append(np.flatnonzero(leaders[order] == order), count)
+        order = rows[np.argsort(ranks[leaders[rows]], kind="stable")]  # each follows its leader
+        starts = np.append(np.flatnonzero(leaders[order] == order), len(rows))
 
         def between_families(cut: int) -> int:
             return int(starts[max(int(starts.searchsorted(cut, "right")) - 1, 1)])
 
-        test_start = between_families(
-            training_count(count, 0 if last else self.test_size, "test_size")
-        )
+        test_start = between_families(training_count(len(rows), test_size, "test_size"))
         cuts = [between_families(training_count(test_start, self.val_size)), test_start]
-        parts = [rng.permutation(part) for part in np.split(order, cuts)]
-        return [*parts[:2], np.arange(count, len(x))] if last else parts
+        return [rng.permutation(part) for part in np.split(order, cuts)]
 
 
 def _shuffled(count: int, labels: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
@@ -68,29 +135,9 @@ def _shuffled(count: int, labels: np.ndarray | None, rng: np.random.Generator) -
     return order[np.argsort(spread, kind="stable")]
 
 
-def _first_copies(x: StoredRows) -> np.ndarray:
-    """For each row the first that equals it; or itself, if chance explains the equal rows."""
-    themselves, (firsts, sizes) = np.arange(len(x)), _families(x.blocks())
-    copied = (sizes > 1) & (sizes <= max(LARGEST_FAMILY * len(x), 3))
-    if not copied.any():
-        return themselves
-    # Shuffling each column by itself undoes copying, but leaves as many rows equal by chance.
-    sample = StoredRows(x.source, evenly(x.rows, x.width))[:].flatten(1).numpy()
-    _, by_chance = _families([np.random.default_rng(0).permuted(sample, axis=0)])
-    if (1 - (1 / sizes).mean()) <= 2 * (1 - (1 / by_chance).mean()):
-        return themselves
-    leaders = np.where(copied, firsts, themselves)
-    log.info(
-        f"{(leaders != themselves).sum():,} examples are copies of others, and stay in the same "
-        "split as those. dataset.copies=apart splits them like any other."
+def _too_few(leaders: np.ndarray, purpose: str) -> DlzooError:
+    return DlzooError(
+        f"The data has {len(np.unique(leaders)):,} separate examples or groups, which are too few "
+        f"or too uneven for {purpose}. Use more data, fewer folds, or another dataset.group. "
+        "Copies of a row join their groups, unless you set dataset.copies=apart."
     )
-    return leaders
-
-
-def _families(blocks: Any) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the first that equals it, and how many do."""
-    hashes = np.fromiter((hash(row.tobytes()) for block in blocks for row in block), np.int64)
-    _, firsts, family, sizes = np.unique(
-        hashes, return_index=True, return_inverse=True, return_counts=True
-    )
-    return firsts[family], sizes[family]

@@ -10,21 +10,25 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from dlzoo.data.readers.reading import Reading
 from dlzoo.data.specs.columns import TableSpec
-from dlzoo.data.specs.novelty import MOST_CATEGORIES, few, matched, respellings
+from dlzoo.data.specs.novelty import MOST_CATEGORIES, few, matched, plainly, respellings
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
 from dlzoo.data.stored_rows import StoredRows
+from dlzoo.data.user.families import with_groups_digest
 from dlzoo.data.user.ranges import Ranges
 from dlzoo.data.user.splitting import Splitting
-from dlzoo.data.user.targets import Task, in_one_case, split_with_targets
+from dlzoo.data.user.targets import Task, has_target, in_one_case, split_with_targets
 from dlzoo.errors import DlzooError
 
 if TYPE_CHECKING:
     from dlzoo.data.readers.table import Table
 
 FEWEST_ROWS = 10
+Names = str | Sequence[str] | None
 Spellings = dict[str, list[str]]
 log = logging.getLogger(__name__)
 
@@ -33,112 +37,183 @@ log = logging.getLogger(__name__)
 class Wishes:
     """What the settings of the same names say of the columns."""
 
-    target: str | None = None
+    target: Names = None
     task: Task = "auto"
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    group: str | None = None
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 def table(
     path: str,
     encoding: str,
     header: int | Literal["auto"],
-    target: str | None,
+    target: Names,
     task: Task,
     ignore: list[str],
     keep: list[str],
     categorical: list[str],
     decimal: str | None,
-    val_size: float,
-    test_size: float,
-    seed: int,
     sheet: str | None = None,
     missing: Sequence[str] = (),
-    copies: str = "apart",
+    group: str | None = None,
     stored: TableSpec | None = None,
+    **splitting: Any,
 ) -> Data:
     from dlzoo.data.readers.table_files import read_table  # pandas is slow to import
 
-    named = [target] if target else []
+    named = listed(target)
     how = Reading(encoding, decimal=decimal, missing=[*map(str, missing)])
     how = stored.reading(encoding=encoding) if stored else how
-    spelt = [*named, *categorical, *(stored.categories if stored else ())]
+    spelt = [*named, *listed(group), *categorical, *(stored.categories if stored else ())]
     how = replace(how, header=header, names=named, spelt=spelt, sheet=sheet, every_row=False)
-    wishes = Wishes(target, task, ignore, keep, categorical)
-    splitting = Splitting(val_size, test_size, seed, copies)
-    return from_table(read_table(Path(path), how), wishes, splitting, stored)
+    wishes = Wishes(target, task, ignore, keep, categorical, group)
+    return from_table(read_table(Path(path), how), wishes, Splitting(**splitting), stored)
 
 
 def from_table(
     cells: "Table", wishes: Wishes, splitting: Splitting, stored: TableSpec | None = None
 ) -> Data:
-    """A run's `stored` spec is applied as it is. Without one, all is decided here."""
-    from dlzoo.data.readers.roles import with_notation, with_spellings
+    """Load, split, and fit the preprocessing. A run's `stored` spec is applied as it is."""
+    loaded = _loaded(cells, wishes, stored)
+    del cells  # which take twice the room of x
+    x, groups = loaded.x, loaded.groups
+    rows, y, fields = split_with_targets(
+        x, loaded.targets, wishes.task, splitting, stored, groups=groups
+    )
+    digest, content_digest = _digests(loaded, y, fields)
+    spec = stored or _fitted(loaded, rows[0], fields)
+    for place, (name, known) in zip(spec.categorical, spec.categories.items(), strict=True):
+        x[:, place] = np.array(matched(loaded.seen[name], known))[x[:, place].astype(int)]
+    spec = replace(spec, digest=with_groups_digest(digest, groups), content_digest=content_digest)
+    train, val, test = (Split(torch.from_numpy(x[r]), None if y is None else y[r]) for r in rows)
+    return Data(spec, train, val, test, groups=frozenset(loaded.group_names))
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A table's rows before they are split.
+
+    Attributes:
+        x: numbers less their `origins`, and categories as their places in `seen`.
+        kinds: for each column but the targets: "numbers", "categories", or why it is no input.
+        cased: the columns in which letter case counts.
+    """
+
+    x: np.ndarray
+    kinds: dict[str, str]
+    origins: list[float]
+    seen: Spellings
+    cased: set[str]
+    target_names: list[str]
+    targets: np.ndarray | None
+    groups: np.ndarray | None
+    group_names: list[str]
+    how: Reading
+    separator: str | None
+
+
+def _loaded(cells: "Table", wishes: Wishes, stored: TableSpec | None) -> Loaded:
+    from dlzoo.data.readers.roles import holds_numbers, with_notation, with_spellings
 
     if cells.separator is None and cells.how.as_shown:  # a text file's reader has done so
         cells = cells.without_empty_rows()
-    target = wishes.target and cells.column_named(wishes.target)
+    names = [cells.column_named(name) for name in listed(wishes.target)]
     forced = {cells.column_named(name) for name in wishes.categorical}
+    if len({*names, *map(cells.column_named, listed(wishes.group))}) < len(names) + bool(
+        wishes.group
+    ):
+        raise DlzooError("dataset.target and dataset.group name one column twice. Name it once.")
     if stored:
         kinds = {c: "categories" if c in stored.categories else "numbers" for c in stored.columns}
+        numeric = numeric_targets(stored)
     else:
-        kinds = _kinds(cells, wishes, target, forced)
-    inputs = [name for name, kind in kinds.items() if kind in ("numbers", "categories")]
-    numbers = [name for name in inputs if kinds[name] == "numbers"]
-    numeric_target = bool(target) and _has_numbers(cells, str(target), wishes.task, stored)
-    if not stored:
-        cells = with_spellings(cells, [name for name in inputs if kinds[name] == "categories"])
-        cells = with_notation(cells, [*numbers, str(target)] if numeric_target else numbers)
-
-    x, origins, seen = _values(cells, inputs, numbers, stored)
-    targets = None
-    if target:
-        targets, known = _targets(cells, target, numeric_target)
+        kinds = _kinds(cells, wishes, names, forced)
+        numeric = len(names) > 1 or all(holds_numbers(cells, n, wishes.task) for n in names)
+        cells = with_spellings(cells, _of_kind(kinds, "categories"))
+        cells = with_notation(cells, _of_kind(kinds, "numbers") + (names if numeric else []))
+    inputs = _of_kind(kinds, "numbers", "categories")
+    x, origins, seen = _values(cells, inputs, _of_kind(kinds, "numbers"), stored)
+    targets, known = None, np.ones(len(x), bool)
+    if names:
+        targets, known = targets_of(cells, names, numeric)
+        _count_unlabelled(cells[~known], names)
         x, targets = x[known], targets[known]
-        targets = targets if target in forced else in_one_case(targets, target, stored)
+        targets = targets if names[0] in forced else in_one_case(targets, names[0], stored)
     if len(x) < FEWEST_ROWS:
         raise DlzooError(
             f"{cells.source} has {len(x)} usable rows, and needs {FEWEST_ROWS} or more."
         )
-    how = cells.how
-    del cells  # which take twice the room of x
-    rows, y, fields = split_with_targets(x, targets, wishes.task, splitting, stored)
-    digest = hashlib.sha256(x.data)
-    digest.update(repr((fields, seen, origins)).encode())
-    digest.update(b"" if y is None else y.numpy().tobytes())
-
-    categories, places = {}, {name: place for place, name in enumerate(inputs)}
-    for name, spellings in seen.items():
-        codes = x[:, places[name]].astype(int)
-        categories[name] = (
-            stored.categories[name]
-            if stored
-            else _commonest(name, codes[rows[0]], spellings, keep_case=name in forced)
-        )
-        x[:, places[name]] = np.array(matched(spellings, categories[name]))[codes]
-    spec = stored
-    if spec is None:
-        ranges = Ranges.of(StoredRows(x, rows[0]), [places[name] for name in numbers])
-        scaling = ranges.scaling(bool(categories))
-        width = len(numbers) + len(scaling.get("gappy", [])) + sum(map(len, categories.values()))
-        carried = [name for name, kind in kinds.items() if "carried" in kind]
-        spec = TableSpec((width,), **scaling, **fields, columns=inputs, categories=categories)
-        spec = replace(spec, origins=origins, named=True, carried=carried).read_as(how)
-        ranges.describe(numbers, np.array(origins))
-        _describe(kinds, spec, target, targets)
-    splits = [Split(torch.from_numpy(x[r]), None if y is None else y[r]) for r in rows]
-    return Data(replace(spec, digest=digest.hexdigest()), splits[0], splits[1], splits[2])
+    groups, named = _groups(cells[known], wishes.group) if wishes.group else (None, [])
+    return Loaded(
+        x, kinds, origins, seen, forced, names, targets, groups, named, cells.how, cells.separator
+    )
 
 
-def _kinds(cells: "Table", wishes: Wishes, target: str | None, forced: set[str]) -> dict[str, str]:
+def _fitted(loaded: Loaded, training: np.ndarray, fields: dict[str, Any]) -> TableSpec:
+    """The categories and scales of these rows alone."""
+    x, kinds = loaded.x, loaded.kinds
+    inputs, numbers = _of_kind(kinds, "numbers", "categories"), _of_kind(kinds, "numbers")
+    places = {name: place for place, name in enumerate(inputs)}
+    categories = {
+        name: _commonest(name, x[training, places[name]].astype(int), seen, name in loaded.cased)
+        for name, seen in loaded.seen.items()
+    }
+    ranges = Ranges.of(StoredRows(x, training), [places[name] for name in numbers])
+    scaling = ranges.scaling(bool(categories))
+    width = len(numbers) + len(scaling.get("gappy", [])) + sum(map(len, categories.values()))
+    spec = replace(
+        TableSpec((width,), **scaling, **fields, columns=inputs, categories=categories),
+        origins=loaded.origins,
+        named=True,
+        carried=[name for name, kind in kinds.items() if "carried" in kind],
+        value_names=loaded.target_names if len(loaded.target_names) > 1 else None,
+    ).read_as(loaded.how, loaded.separator)
+    ranges.describe(numbers, np.array(loaded.origins))
+    _describe(kinds, spec, loaded.target_names, loaded.targets)
+    return spec
+
+
+def _digests(loaded: Loaded, y: Tensor | None, fields: dict[str, Any]) -> list[str]:
+    """With the targets as they are learnt, which stored runs check; and as the file has them."""
+    of_x, digests = hashlib.sha256(loaded.x.data), []
+    learnt = fields, None if y is None else y.numpy()
+    for about, targets in (learnt, ({}, loaded.targets) if "values" in fields else learnt):
+        digest = of_x.copy()
+        digest.update(repr((about, loaded.seen, loaded.origins)).encode())
+        digest.update(b"" if targets is None else targets.tobytes())
+        digests.append(digest.hexdigest())
+    return digests
+
+
+def _of_kind(kinds: dict[str, str], *wanted: str) -> list[str]:
+    return [name for name, kind in kinds.items() if kind in wanted]
+
+
+def _groups(cells: "Table", column: str) -> tuple[np.ndarray, list[str]]:
+    """Each row's group as a number, and the groups' names."""
+    codes, names = cells.categories(column)
+    lacking = np.array(names, object)[codes] == ""
+    cells.refuse_any(lacking[:, None], [column], "names no group. Fill it in, or remove the row.")
+    # P7 and p7 are surely one patient, and to join two groups leaks nothing.
+    return np.unique([*map(plainly, names)], return_inverse=True)[1][codes], names
+
+
+def _kinds(cells: "Table", wishes: Wishes, targets: list[str], forced: set[str]) -> dict[str, str]:
     """For each column but the target: "numbers", "categories", or why it is no input."""
     from dlzoo.data.readers.roles import kinds_of
 
     given = dict.fromkeys(forced, "categories")
     given |= dict.fromkeys(map(cells.column_named, wishes.ignore), "ignored")
     given |= dict.fromkeys(map(cells.column_named, wishes.keep), "carried through")
-    names = [name for name in cells.names if name != target]
+    if wishes.group:
+        given[cells.column_named(wishes.group)] = "the groups, so only carried through"
+    names = [name for name in cells.names if name not in targets]
     # Totals would spoil the judgement, unless they are a category that earlier rows have too.
     cells.refuse_totals({name: cells[:-1].distinct(name)[1] for name in cells.names[:1]})
     kinds = given | kinds_of(cells, [name for name in names if name not in given])
@@ -173,30 +248,30 @@ def _values(
     return x, list(origins.values()), seen
 
 
-def _has_numbers(cells: "Table", target: str, task: Task, stored: TableSpec | None) -> bool:
-    from dlzoo.data.readers.roles import holds_numbers
-
-    if stored:
-        return not (stored.classes and isinstance(stored.classes[0], str))
-    return holds_numbers(cells, target, task)
+def numeric_targets(spec: Spec) -> bool:
+    return not (spec.classes and isinstance(spec.classes[0], str))
 
 
-def _targets(cells: "Table", target: str, numeric: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The targets, and which of them are there."""
+def targets_of(cells: "Table", names: list[str], numeric: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The targets, and which rows have all of theirs."""
     if numeric:
-        targets = cells.numbers([target])[:, 0]
-        known = ~np.isnan(targets)
-    else:
-        targets, (codes, labels) = cells.text(target).to_numpy(object), cells.categories(target)
-        known = np.array(labels, object)[codes] != ""
-        if all(
-            len(label) == 2 and label.isalpha() and label.isupper() for label in labels if label
-        ):
-            known |= targets == "NA"  # North America, or Namibia
-    if not known.all():
-        marks = " or ".join(map(repr, cells[~known].distinct(target)[1]))
-        log.info(f"Leaving out {(~known).sum():,} rows whose {target} is {marks}")
+        values = cells.numbers(names)
+        return values if len(names) > 1 else values[:, 0], has_target(values)
+    targets, (codes, labels) = cells.text(names[0]).to_numpy(object), cells.categories(names[0])
+    known = np.array(labels, object)[codes] != ""
+    if all(len(label) == 2 and label.isalpha() and label.isupper() for label in labels if label):
+        known |= targets == "NA"  # North America, or Namibia
     return targets, known
+
+
+def _count_unlabelled(rows: "Table", targets: list[str]) -> None:
+    if len(rows) and len(targets) > 1:
+        gaps = zip(targets, np.isnan(rows.numbers(targets)).sum(axis=0), strict=True)
+        counts = ", ".join(f"{count:,} lack {name}" for name, count in gaps if count)
+        log.warning(f"Leaving out {len(rows):,} rows that lack one of the targets: {counts}")
+    elif len(rows):
+        marks = " or ".join(map(repr, rows.distinct(targets[0])[1]))
+        log.info(f"Leaving out {len(rows):,} rows whose {targets[0]} is {marks}")
 
 
 def _commonest(name: str, codes: np.ndarray, spellings: list[str], keep_case: bool) -> list[str]:
@@ -207,7 +282,7 @@ def _commonest(name: str, codes: np.ndarray, spellings: list[str], keep_case: bo
     return sorted(sorted(counts, key=lambda text: (-counts[text], text))[:MOST_CATEGORIES])
 
 
-def _describe(kinds: dict[str, str], spec: TableSpec, target: str | None, targets: Any) -> None:
+def _describe(kinds: dict[str, str], spec: TableSpec, target: list[str], targets: Any) -> None:
     """How the columns other than numbers were read. Those read alike share a line."""
     alike: Spellings = {}
     for name, kind in kinds.items():
@@ -218,10 +293,12 @@ def _describe(kinds: dict[str, str], spec: TableSpec, target: str | None, target
     for kind, names in list(alike.items())[:100]:
         log.info(f"  {few(names, 40)}: {kind}")
     if target and spec.classes:
-        log.info(f"  {target}: the target, {len(spec.classes)} classes ({few(spec.classes, 10)})")
+        log.info(
+            f"  {target[0]}: the target, {len(spec.classes)} classes ({few(spec.classes, 10)})"
+        )
     elif target:
-        values = StoredRows(targets[:, None], np.arange(len(targets)))
-        Ranges.of(values).describe([target], unit="the target, a value to predict")
+        values = StoredRows(targets.reshape(len(targets), -1), np.arange(len(targets)))
+        Ranges.of(values).describe(target, unit="the target, a value to predict")
     spec.describe_notation()
     if all(name.startswith("column_") for name in kinds):
         log.info("  The file has no header. If it does, give its line as dataset.header=1.")

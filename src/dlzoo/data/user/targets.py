@@ -47,17 +47,19 @@ def split_with_targets(
     stored: Spec | None = None,
     last: int = 0,
     known: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
 ) -> tuple[list[np.ndarray], Tensor | None, dict[str, Any]]:
     """The splits' rows, the targets as a network learns them, and their fields of the spec.
 
     Args:
-        last: as for `Splitting.rows`.
+        last, groups: as for `Splitting.rows`.
         known: which rows have a target, if not all. The others are in no split.
     """
     used = np.arange(x.shape[0]) if known is None else np.flatnonzero(known)
     examples, last = StoredRows(x, used), int((used >= x.shape[0] - last).sum())
+    groups = None if groups is None else groups[used]
     if targets is None:
-        return splitting.rows(examples, None, last), None, {}
+        return splitting.rows(examples, None, last, groups), None, {}
     targets = targets[used]
     labelled = bool(stored.classes) if stored else is_classification(targets, task)
     if targets.ndim > 1 if labelled else targets.dtype.kind not in "biuf":
@@ -65,37 +67,45 @@ def split_with_targets(
             "Classification takes one label for each example, and regression takes numbers, but "
             f"the targets are {targets.dtype} of shape {targets.shape}. Change dataset.task."
         )
-    fields: dict[str, Any]
     if labelled:
-        whole = targets.dtype.kind == "f" and not (targets % 1).any()
-        classes, y = np.unique(targets.astype(int) if whole else targets, return_inverse=True)
-        _check_classes(classes, len(used))
-        rows, y, fields = (
-            splitting.rows(examples, y, last),
-            y.astype(np.int64),
-            {"classes": classes.tolist()},
-        )
+        y, fields = _numbered(targets)
+        rows = splitting.rows(examples, y, last, groups)
     else:
-        rows, values = (
-            splitting.rows(examples, None, last),
-            targets.astype(float).reshape(len(used), -1),
-        )
-        mean, scale = values[rows[0]].mean(axis=0), values[rows[0]].std(axis=0)
-        scale = np.where(scale > 0, scale, 1)
-        if stored and stored.value_means:
-            mean, scale = np.array(stored.value_means), np.array(stored.value_scales)
-        fields = {"values": len(mean), "value_means": mean.tolist(), "value_scales": scale.tolist()}
-        y = ((values - mean) / scale).astype(np.float32)
+        rows = splitting.rows(examples, None, last, groups)
+        y, fields = _standardised(targets.astype(float).reshape(len(used), -1), rows[0], stored)
     every = np.zeros((x.shape[0], *y.shape[1:]), y.dtype)
     every[used] = y
     return [used[part] for part in rows], torch.from_numpy(every), fields
 
 
+def _numbered(labels: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+    whole = labels.dtype.kind == "f" and not (labels % 1).any()
+    classes, y = np.unique(labels.astype(int) if whole else labels, return_inverse=True)
+    _check_classes(classes, len(labels))
+    return y.astype(np.int64), {"classes": classes.tolist()}
+
+
+def _standardised(
+    values: np.ndarray, training: np.ndarray, stored: Spec | None
+) -> tuple[np.ndarray, dict[str, Any]]:
+    mean, scale = values[training].mean(axis=0), values[training].std(axis=0)
+    scale = np.where(scale > 0, scale, 1)
+    if stored and stored.value_means:
+        mean, scale = np.array(stored.value_means), np.array(stored.value_scales)
+    fields = {"values": len(mean), "value_means": mean.tolist(), "value_scales": scale.tolist()}
+    return ((values - mean) / scale).astype(np.float32), fields
+
+
+def has_target(targets: np.ndarray) -> np.ndarray:
+    """Which rows have no NaN."""
+    if targets.dtype.kind != "f":
+        return np.ones(len(targets), bool)
+    return ~np.isnan(targets).any(axis=tuple(range(1, targets.ndim)))
+
+
 def have_labels(targets: np.ndarray, task: Task) -> np.ndarray:
     """Which rows of an array have a target. Among classes -1 is none, unless the other is 1."""
-    known = np.ones(len(targets), bool)
-    if targets.dtype.kind == "f":
-        known = ~np.isnan(targets).reshape(len(targets), -1).any(axis=1)
+    known = has_target(targets)
     numbered = targets.ndim == 1 and targets.dtype.kind in "if"
     if numbered and is_classification(targets[known], task) and {*targets[known]} != {-1, 1}:
         known &= targets != -1
