@@ -14,6 +14,7 @@ precision: auto  # float32 or bfloat16; auto takes bfloat16 where the hardware h
 output_dir: null  # a new folder under outputs/
 data_dir: null  # $DLZOO_DATA, else the user's cache folder
 init_from: null  # a run folder, or an .npz or .safetensors file
+figure_format: png  # pdf or svg writes each picture in that format too
 
 # Distortions of the training images, each drawn anew from ± its value.
 augment:

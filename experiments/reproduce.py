@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 import dlzoo
 from dlzoo.cli import plain_errors
 from dlzoo.config.compose import compose
-from dlzoo.reporting.console import spell
+from dlzoo.reporting.summary import spell
 from dlzoo.runs.folder import RunFolder, read_json
 
 PAPERS = yaml.safe_load(Path(__file__).with_name("papers.yaml").read_text(encoding="utf-8"))

@@ -25,7 +25,13 @@ ESTIMATORS = [
 PIXELS = (load_digits().data > 8).astype(float)
 
 
-@parametrize_with_checks(ESTIMATORS)
+def expected_failures(estimator):
+    """As scikit-learn declares for its own stochastic estimators, such as SGDClassifier."""
+    reason = "sample_weight is not equivalent to removing/repeating samples."
+    return {"check_sample_weight_equivalence_on_dense_data": reason}
+
+
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -90,3 +96,18 @@ def test_they_work_in_a_pipeline_under_a_grid_search():
     autoencoder = search.best_estimator_[0]
     again = autoencoder.inverse_transform(autoencoder.transform(x))
     assert (((again - x) / x.std()) ** 2).to_numpy().mean() < 0.5
+
+
+def test_sample_weights_settle_which_of_two_conflicting_targets_is_learnt():
+    x, y = np.random.default_rng(0).normal(size=(400, 2)), np.arange(400) % 2
+    weights, quick = 1 + 3 * y, {**QUICK, "epochs": 20, "random_state": 0}
+    classifier = DBNClassifier([4], **quick).fit(x, y, sample_weight=weights)
+    regressor = DBNRegressor([4], **quick).fit(x, y, sample_weight=weights)
+    assert classifier.predict_proba(x)[:, 1].mean() == pytest.approx(0.8, abs=0.08)
+    assert regressor.predict(x).mean() == pytest.approx(0.8, abs=0.08)
+
+
+def test_an_example_of_no_weight_is_as_if_absent():
+    x, y, model = PIXELS[:60], np.arange(60) % 3, DBNClassifier([4], **QUICK, random_state=0)
+    weighted = model.fit(x, y, sample_weight=np.arange(60) < 45).predict_proba(x)
+    np.testing.assert_array_equal(weighted, model.fit(x[:45], y[:45]).predict_proba(x))

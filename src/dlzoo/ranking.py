@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+OF_CLASS = "_of_"  # joins a metric to one class's label, as in test/recall_of_cat
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -25,4 +27,5 @@ class Ranking:
 
     def cost(self, key: str, value: float) -> float:
         """Lower is better."""
-        return -value if key.rpartition("/")[2] in self.rising else value
+        name = key.partition(OF_CLASS)[0].rpartition("/")[2]
+        return -value if name in self.rising else value

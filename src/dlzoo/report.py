@@ -1,16 +1,18 @@
 """Compare all the runs under a folder.
 
-dlzoo report FOLDER [metric=val/nll] [output=FOLDER]
+dlzoo report FOLDER [metric=val/nll] [output=FOLDER] [figure_format=pdf]
 
-There is one row for each configuration, with the mean and spread of its seeds, best first on
-validation data. It is printed, and written as dlzoo-report.csv and .md, with plots in .png.
+There is one row for each configuration, averaged over seeds, split seeds and folds, best first on
+validation data. It is printed, and written as dlzoo-report.csv, .md and .tex, with plots in .png.
 """
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from dlzoo.cli import plain_errors
+from dlzoo.errors import unknown
 
 
 @plain_errors()
@@ -22,11 +24,15 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments = parser.parse_args(argv)
 
     from dlzoo.config.overrides import read_options, resolved_path
+    from dlzoo.config.schema import FigureFormat
     from dlzoo.sweeps.report import publish
 
-    options = read_options(arguments.settings, [], ["metric", "output"])
+    options = read_options(arguments.settings, [], ["metric", "output", "figure_format"])
+    figure_format = options.get("figure_format")
+    if figure_format and figure_format not in get_args(FigureFormat):
+        raise unknown("figure_format", figure_format, get_args(FigureFormat))
     output = Path(options["output"]) if "output" in options else None
-    publish(Path(resolved_path(arguments.folder)), options.get("metric"), output)
+    publish(Path(resolved_path(arguments.folder)), options.get("metric"), output, figure_format)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,9 @@ PLACES = ("output_dir", "data_dir", "device")  # where a run happens, as against
 FILES = ("dataset.path", "dataset.test_path")
 # A stored config may be older than these settings, and is the same as one that leaves them so.
 AS_BEFORE = {"dataset.folds": None, "dataset.fold": 0, "dataset.group": None, "dataset.seed": 0}
+AS_BEFORE |= {"trainer.class_weight": None, "trainer.finetune.class_weight": None}
 MOVABLE = ("device", "data_dir", *FILES)  # what may change when it resumes
+FigureFormat = Literal["png", "pdf", "svg"]
 Sizes = Annotated[
     list[PositiveInt], BeforeValidator(lambda sizes: [sizes] if isinstance(sizes, int) else sizes)
 ]
@@ -177,6 +179,7 @@ class Config(Section):
     output_dir: str | None
     data_dir: str | None
     init_from: str | None
+    figure_format: FigureFormat = "png"
     experiment: str | None
     recipes: list[str]
 
@@ -185,7 +188,8 @@ class Config(Section):
 
     def flat(self) -> dict[str, Any]:
         """The settings that shape the result, under the keys that the command line takes."""
-        return {k: v for k, v in flattened(self.as_dict()).items() if k not in PLACES}
+        others = (*PLACES, "figure_format")
+        return {k: v for k, v in flattened(self.as_dict()).items() if k not in others}
 
     def identity(self) -> dict[str, Any]:
         """Those settings, less where a user's file is now: its digest tells what it holds."""

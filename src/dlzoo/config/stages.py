@@ -42,6 +42,10 @@ class StageSettings(Section):
     freeze: Names = []
     keep_every: PositiveInt | None = None
 
+    @property
+    def balances_classes(self) -> bool:
+        return False
+
     def settled(self, usual_rate: float) -> Any:
         """With numbers in place of `auto`."""
         return self.model_copy(update={"lr": usual_rate} if self.lr == "auto" else {})
@@ -50,8 +54,13 @@ class StageSettings(Section):
 class BackpropSettings(StageSettings):
     label_smoothing: Fraction
     adversarial: NonNegativeFloat = 0
+    class_weight: Literal["balanced"] | None = None
     base_rates: bool = False
     restart: Annotated[float, Field(ge=0, le=1)] = 0
+
+    @property
+    def balances_classes(self) -> bool:
+        return self.class_weight == "balanced"
 
 
 class ContrastiveSettings(StageSettings):

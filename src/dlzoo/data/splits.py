@@ -22,16 +22,19 @@ class Split:
 
     x: Tensor
     y: Tensor | None = None
+    weights: Tensor | None = None  # how much each example counts, if not all alike
     consecutive: ClassVar[bool] = False  # whether each row goes on from the one before
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, rows: slice | Tensor) -> "Split":
-        return type(self)(self.x[rows], None if self.y is None else self.y[rows])
+        parts = (None if part is None else part[rows] for part in (self.y, self.weights))
+        return type(self)(self.x[rows], *parts)
 
     def to(self, device: torch.device) -> "Split":
-        return type(self)(self.x.to(device), None if self.y is None else self.y.to(device))
+        parts = (None if part is None else part.to(device) for part in (self.y, self.weights))
+        return type(self)(self.x.to(device), *parts)
 
     def sample(self, count: int) -> "Split":
         """About `count` examples, evenly spaced."""

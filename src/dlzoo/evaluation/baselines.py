@@ -49,17 +49,22 @@ def lsa(data: Data, dimensions: int) -> Callable[[Tensor], Tensor]:
     return lambda x: x @ axes
 
 
+def training_arrays(data: Data, most_rows: int = LINEAR_VALUES) -> tuple[np.ndarray, np.ndarray]:
+    """The prepared inputs and the targets, or the first of them if there are very many."""
+    spec = data.spec
+    train = data.train[: min(max(LINEAR_VALUES // spec.inputs, 1000), most_rows)]
+    assert train.y is not None
+    x = over_rows(lambda x: spec.prepare(x).flatten(1), train.x)
+    return x.cpu().numpy(), train.y.cpu().numpy()
+
+
 def linear_model(data: Data) -> nn.Module:
     """scikit-learn's logistic or ridge regression, at its default penalty, on the same inputs."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression, Ridge
 
-    spec, train = data.spec, data.train[: max(LINEAR_VALUES // data.spec.inputs, 1000)]
-    assert train.y is not None and spec.outputs
-    x, y = (
-        over_rows(lambda x: spec.prepare(x).flatten(1), train.x).cpu().numpy(),
-        train.y.cpu().numpy(),
-    )
+    spec, (x, y) = data.spec, training_arrays(data)
+    assert spec.outputs
     weight, bias = np.zeros((spec.outputs, spec.inputs)), np.full(spec.outputs, NEVER)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
@@ -73,4 +78,4 @@ def linear_model(data: Data) -> nn.Module:
     layer = nn.Linear(spec.inputs, spec.outputs, device="meta")
     weights = {"weight": torch.tensor(weight).float(), "bias": torch.tensor(bias).float()}
     layer.load_state_dict(weights, assign=True)
-    return nn.Sequential(nn.Flatten(), layer).to(train.y.device)
+    return nn.Sequential(nn.Flatten(), layer).to(data.train.x.device)

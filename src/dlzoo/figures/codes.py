@@ -12,6 +12,7 @@ from torch import Tensor
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Split
 from dlzoo.evaluation.retrieval import RETRIEVED, WIDE_LSA
+from dlzoo.figures.labels import shortened
 
 POINTS = 2500
 
@@ -29,16 +30,26 @@ def maps(encoders: dict[str, Callable[[Tensor], Tensor]], spec: Spec, split: Spl
         title = f"{name}, {codes.shape[1]} units"
         if spec.vocabulary and codes.shape[1] > 2:  # length mostly tells how long a document is
             codes, title = F.normalize(codes), f"{title}, directions"
+        axis = "unit"
         if codes.shape[1] > 2:
             codes = codes - codes.mean(dim=0)
-            codes, title = codes @ torch.linalg.svd(codes, False).Vh[:2].t(), f"{title}, flattened"
+            codes, axis = codes @ torch.linalg.svd(codes, False).Vh[:2].t(), "principal component"
+            title = f"{title},\nprojected to two by PCA"
         x, y = F.pad(codes, (0, 2 - codes.shape[1])).t()
-        axes.scatter(x, y, c=palette(colour_of.numpy() % palette.N), s=7, linewidths=0)
-        axes.set(title=title, xticks=[], yticks=[])
+        axes.scatter(
+            x,
+            y,
+            c=palette(colour_of.numpy() % palette.N),
+            s=7 if len(split) > 500 else 18,
+            linewidths=0,
+        )
+        axes.set(title=title, xticks=[], yticks=[], xlabel=f"{axis} 1")
+        axes.set_ylabel(f"{axis} 2" if codes.shape[1] > 1 else "")
     if labelled and len(present) <= palette.N:
-        for colour, label in enumerate(present.tolist()):
-            axes.scatter([], [], color=palette(colour), label=spec.name_of(label))
-        figure.legend(loc="outside right center", frameon=False, fontsize=9)
+        names = shortened([spec.name_of(label) for label in present.tolist()])
+        for colour, name in enumerate(names):
+            axes.scatter([], [], color=palette(colour), label=name)
+        figure.legend(loc="outside right center", frameon=False)
     return figure
 
 

@@ -12,7 +12,7 @@ History = list[dict[str, Any]]
 def learning_curves(history: History, primary: dict[str, str]) -> Figure:
     """Each stage's `primary` metric, on validation data and on a sample of the training data."""
     stages = list(dict.fromkeys(row["stage"] for row in history))
-    figure = Figure((max(5, 2.8 * len(stages)), 3), layout="constrained")
+    figure = Figure((max(6, 3 * len(stages)), 3.6), layout="constrained")
     for axes, stage in zip(figure.subplots(1, len(stages), squeeze=False)[0], stages, strict=True):
         rows = [row for row in history if row["stage"] == stage]
         metric = primary[stage]

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Split
 from dlzoo.evaluation.inference import over_rows
+from dlzoo.figures.labels import shortened
 from dlzoo.figures.tiles import tiled
 
 MOST_LABELLED = 30  # classes
@@ -29,13 +30,14 @@ def confusion(scores: Tensor, spec: Spec, split: Split, split_name: str) -> Figu
     )
     axes.imshow(counts, cmap="Blues", norm=PowerNorm(0.4))  # lifts the rare mistakes into view
     if n <= MOST_LABELLED:
-        names = [str(name) for name in spec.classes]
+        names = shortened([str(name) for name in spec.classes])
         axes.set_xticks(range(n), names, rotation=90 if max(map(len, names)) > 3 else 0)
         axes.set_yticks(range(n), names)
+        size = 16 if n <= 4 else 9 if n <= 20 else 7
         for true, predicted in np.argwhere(counts):
             count = counts[true, predicted]
             colour = "white" if count > counts.max() / 3 else "black"
-            axes.text(predicted, true, count, ha="center", va="center", color=colour, size=8)
+            axes.text(predicted, true, count, ha="center", va="center", color=colour, size=size)
     return figure
 
 
@@ -48,7 +50,7 @@ def worst_mistakes(scores: Tensor, spec: Spec, split: Split, split_name: str) ->
     worst = wrong[margin[wrong].argsort(descending=True)][:MISTAKES]
     columns = min(len(worst), 8)
     rows = math.ceil(len(worst) / columns)
-    figure = Figure((max(1.1 * columns, 5), 0.4 + 1.35 * rows))
+    figure = Figure((max(1.1 * columns, 6), 0.4 + 1.35 * rows))
     figure.suptitle(f"Worst of {len(wrong)} mistakes, {split_name} split: true → predicted", y=0.99)
     # One axes for all, since making one for each takes longer than a short training.
     top = 1 - 0.35 / figure.get_figheight()
@@ -59,7 +61,9 @@ def worst_mistakes(scores: Tensor, spec: Spec, split: Split, split_name: str) ->
         x, y = place % columns + 0.5, place // columns * 1.3 + 0.8
         extent = (x - half[0], x + half[0], y + half[1], y - half[1])
         axes.imshow(tiled(images[place, None], 1), "gray", vmin=0, vmax=1, extent=extent)
-        true, said = spec.name_of(int(split.y[row])), spec.name_of(int(predicted[row]))
+        true, said = shortened(
+            [spec.name_of(int(labels[row])) for labels in (split.y, predicted)], 12
+        )
         label = f"{true} →{' ' if len(true + said) < 8 else chr(10)}{said}"
         axes.text(x, y - half[1] - 0.03, label, size=8, ha="center", va="bottom")
     axes.set(xlim=(0, columns), ylim=(1.3 * rows, 0))

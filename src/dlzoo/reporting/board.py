@@ -1,4 +1,4 @@
-"""TensorBoard's events, and the same pictures as PNG files."""
+"""TensorBoard's events, and the same pictures as files."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,8 +12,7 @@ from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData, Sessi
 from torch.utils.tensorboard import SummaryWriter
 
 from dlzoo.config.overrides import as_typed
-from dlzoo.reporting.pictures import as_png, drawing_any_text
-from dlzoo.runtime.files import write_bytes
+from dlzoo.reporting.pictures import drawing_any_text, write_figure
 from dlzoo.training.stage import Stage
 
 HISTOGRAM_VALUES = 50_000
@@ -22,8 +21,8 @@ HISTOGRAM_VALUES = 50_000
 class Board:
     """Its step counts epochs through all stages."""
 
-    def __init__(self, events: Path, figures: Path, epochs_done: int) -> None:
-        self.figures, self.step = figures, epochs_done
+    def __init__(self, events: Path, figures: Path, epochs_done: int, figure_format: str) -> None:
+        self.figures, self.step, self.figure_format = figures, epochs_done, figure_format
         # Purging hides what a killed run logged after its last checkpoint.
         self.writer = SummaryWriter(str(events), purge_step=epochs_done + 1)
 
@@ -50,7 +49,10 @@ class Board:
 
     def add_scalars(self, section: str, values: dict[str, float]) -> None:
         for name, value in values.items():
-            self.writer.add_scalar(f"{_tag(section)}/{name}", value, self.step)
+            # A lone stage is called train, which would read badly before train/error or val/error.
+            stands_alone = section == "train" and "/" in name
+            tag = name if stands_alone else f"{_tag(section)}/{name}"
+            self.writer.add_scalar(tag, value, self.step)
 
     def add_text(self, name: str, text: str) -> None:
         """As a code block, since TensorBoard would read it as Markdown."""
@@ -70,7 +72,7 @@ class Board:
         self.figures.mkdir(exist_ok=True)
         with drawing_any_text():
             for name, figure in figures:
-                write_bytes(self.figures / f"{_tag(name)}.png", png := as_png(figure))
+                png = write_figure(figure, self.figures / _tag(name), self.figure_format)
                 width, height = figure.canvas.get_width_height()
                 image = Summary.Image(height=height, width=width, encoded_image_string=png)
                 self._add(Summary.Value(tag=f"figures/{_tag(name)}", image=image))

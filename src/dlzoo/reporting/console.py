@@ -4,7 +4,6 @@ Everything goes through the "dlzoo" logger: raise its level above INFO for silen
 """
 
 import logging
-import re
 import sys
 import threading
 import time
@@ -19,6 +18,8 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column
+
+from dlzoo.reporting.summary import spell, summary
 
 if TYPE_CHECKING:
     from dlzoo.training.stage import Stage
@@ -88,23 +89,8 @@ def keeping_to_files() -> Iterator[None]:
         screen.setLevel(before)
 
 
-def spell(metric: str, value: float | str) -> str:
-    if isinstance(value, str):
-        return value
-    if "log_" in metric:
-        return f"{value:.2f}"
-    if metric.endswith("/error") or "precision" in metric:
-        return f"{value:.2%}"
-    return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
-
-
 def show_metrics(metrics: dict[str, float]) -> None:
-    rows: dict[str, str] = {}
-    for name, value in metrics.items():  # precision_at_1, precision_at_3, ... share a line
-        row = re.sub(r"_at_\d+$", " at 1, 3, 7, ...", name)
-        rows[row] = f"{rows.get(row, '')}  {spell(name, value)}"
-    lines = (f"  {row:{max(map(len, rows))}}{values}" for row, values in rows.items())
-    log.info("\n" + "\n".join(lines) + "\n")
+    log.info(summary(metrics))
 
 
 class StageProgress:

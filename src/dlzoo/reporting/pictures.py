@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -16,6 +18,14 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
+from dlzoo.runtime.files import write_bytes
+
+STYLE: Any = {
+    "text.parse_math": False,
+    "figure.dpi": 160,  # sharp enough to fill a slide
+    "font.size": 11,
+    "pdf.fonttype": 42,  # TrueType, since many publishers refuse the default Type 3
+}
 log = logging.getLogger(__name__)
 _DRAWING = threading.RLock()  # matplotlib's settings are global, so threads take turns
 _undrawn: set[str] = set()  # characters that no font had, in the pictures being drawn
@@ -24,7 +34,7 @@ _undrawn: set[str] = set()  # characters that no font had, in the pictures being
 @contextmanager
 def drawing_any_text() -> Iterator[None]:
     """Dollar signs in labels are not mathematics, and missing characters get one message."""
-    with _DRAWING, matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         _undrawn.clear()
         yield
@@ -33,6 +43,15 @@ def drawing_any_text() -> Iterator[None]:
                 f"No installed font has {' '.join(sorted(_undrawn)[:5])}, so the pictures show "
                 "boxes in their place. Install a font for that script, such as Noto Sans."
             )
+
+
+def write_figure(figure: Figure, stem: Path, figure_format: str) -> bytes:
+    """Write STEM.png, and the other format beside it if one is asked for. Returns the PNG."""
+    write_bytes(Path(f"{stem}.png"), png := as_png(figure))  # which also finds the fonts
+    if figure_format != "png":
+        figure.savefig(file := io.BytesIO(), format=figure_format)
+        write_bytes(Path(f"{stem}.{figure_format}"), file.getvalue())
+    return png
 
 
 def as_png(figure: Figure) -> bytes:

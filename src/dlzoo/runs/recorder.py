@@ -8,9 +8,11 @@ import torch
 
 from dlzoo.config.schema import Config
 from dlzoo.figures import curves
+from dlzoo.ranking import OF_CLASS
 from dlzoo.reporting import projector
 from dlzoo.reporting.board import Board
 from dlzoo.reporting.console import StageProgress
+from dlzoo.reporting.writers import write_csv
 from dlzoo.runs.checkpoints import Checkpoints
 from dlzoo.runs.folder import RunFolder, write_json
 from dlzoo.runs.percentiles import write_usual_scores
@@ -37,7 +39,7 @@ class Recorder(Checkpoints):
         super().__init__(folder, training, seconds)
         self.pruner, self.board = (
             pruner,
-            Board(folder.tensorboard, folder.figures, len(training.history)),
+            Board(folder.tensorboard, folder.figures, len(training.history), config.figure_format),
         )
         self.kept_row = training.history[-1] if training.history else {}
         self.board.add_settings({k: v for k, v in config.flat().items() if "_target_" not in k})
@@ -116,7 +118,10 @@ class Recorder(Checkpoints):
         metrics = task.final_metrics(data) | {name: self.kept_row[name] for name in of_callbacks}
         for name, value in metrics.items():  # HParams first shows those that sort first
             section = "final" if name.startswith(("val/", "test/")) else "reference"
-            self.board.add_scalars(section, {name: value})
+            if OF_CLASS not in name or name in of_callbacks:  # those would crowd the rest out
+                self.board.add_scalars(section, {name: value})
+        for name, columns in task.tables(data):
+            write_csv(self.folder.path / f"{name}.csv", [columns])
         with torch.no_grad():
             self.board.add_figures(self._figures(metrics))
         if task.has_codes:

@@ -199,7 +199,7 @@ class Run:
         test = drawn(test, spec, "test") if spec.binarisation == "sampled" else test
         test = test.to(self._device)
         alone = Data(spec, test, test[:0], test)  # annealing needs examples only as a start
-        scores = self.task.score(test, "test") | self.task.likelihoods(alone, annealing)
+        scores = self.task.final_scores(test, "test") | self.task.likelihoods(alone, annealing)
         return scores | {"examples": len(test)}
 
     @cached_property

@@ -15,10 +15,10 @@ from sklearn.base import (
 )
 from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 from torch import Tensor
 
-from dlzoo.data.user.arrays import as_data
+from dlzoo.data.user.arrays import as_data, as_weighted_data
 from dlzoo.data.user.splitting import Splitting
 from dlzoo.data.user.targets import Task, have_labels
 from dlzoo.evaluation.inference import over_rows
@@ -79,14 +79,25 @@ class _Stack(BaseEstimator):
         return tags
 
     @in_float32()
-    def _fit(self, model: str, X: np.ndarray, y: np.ndarray | None, task: Task) -> None:
+    def _fit(
+        self,
+        model: str,
+        X: np.ndarray,
+        y: np.ndarray | None,
+        task: Task,
+        weights: np.ndarray | None = None,
+    ) -> None:
         seed = seed_of(self.random_state)
         held = self.validation_fraction if len(X) >= FEWEST_TO_VALIDATE else 0
         given = {key: getattr(self, name) for key, name in PARAMETERS.items()}
         changes = {key: value for key, value in given.items() if str(value) != "auto"}
         changes |= {} if held else {"trainer.finetune.patience": None}
         config = configured(model, changes | {"seed": seed}, PARAMETERS)
-        data = as_data(X, y, task, Splitting(held, 0, seed, "together"))
+        splitting = Splitting(held, 0, seed, "together")
+        if weights is None or weights.min() == weights.max():
+            data = as_data(X, y, task, splitting)
+        else:
+            data = as_weighted_data(X, y, task, splitting, weights)
         training = build_training(adapted(config, data), data)
         training.run(Printer(self))
         # In float64, so that an answer does not depend on which rows it is computed with.
@@ -102,16 +113,26 @@ class _Stack(BaseEstimator):
         return over_rows(lambda x: function(model, spec.prepare(x, dtype)), spec.store(X)).double()
 
 
+def _those_that_count(
+    X: np.ndarray, y: np.ndarray, sample_weight: Any, known: np.ndarray | bool = True
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The examples that have a `known` target and a weight above 0, and their weights."""
+    weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+    if not (kept := known & (weights > 0)).any():
+        raise ValueError("Every example has a sample_weight of zero, or no label. Give some both.")
+    return (X, y, weights) if kept.all() else (X[kept], y[kept], weights[kept])
+
+
 class DBNClassifier(ClassifierMixin, _Stack):
     __doc__ = f"A deep belief net that classifies.\n\n    {_Stack.__doc__}"
 
-    def fit(self, X: Any, y: Any) -> "DBNClassifier":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "DBNClassifier":
+        """An example is drawn for training in proportion to its `sample_weight`."""
         X, y = validate_data(self, X, y, **CHECKS)
         check_classification_targets(y)
-        if not (known := have_labels(y, "classification")).all():
-            X, y = X[known], y[known]
+        X, y, weights = _those_that_count(X, y, sample_weight, have_labels(y, "classification"))
         self.classes_, labels = np.unique(y, return_inverse=True)
-        self._fit("dbn", X, labels, "classification")
+        self._fit("dbn", X, labels, "classification", weights)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -125,10 +146,12 @@ class DBNClassifier(ClassifierMixin, _Stack):
 class DBNRegressor(RegressorMixin, _Stack):
     __doc__ = f"A deep belief net that predicts one value or several.\n\n    {_Stack.__doc__}"
 
-    def fit(self, X: Any, y: Any) -> "DBNRegressor":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "DBNRegressor":
+        """An example is drawn for training in proportion to its `sample_weight`."""
         X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, **CHECKS)
         self._target_shape = y.shape[1:]
-        self._fit("dbn", X, y, "regression")
+        X, y, weights = _those_that_count(X, y, sample_weight)
+        self._fit("dbn", X, y, "regression", weights)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -24,7 +24,7 @@ from dlzoo.config.schema import MOVABLE, Config
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
 from dlzoo.ranking import Ranking
-from dlzoo.reporting.console import spell
+from dlzoo.reporting.summary import spell
 from dlzoo.sweeps import report
 from dlzoo.sweeps.folder import SweepFolder, require_one_place
 from dlzoo.sweeps.jobs import data_of, loaded, weights_digest

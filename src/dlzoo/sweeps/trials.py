@@ -20,7 +20,7 @@ from dlzoo.config.compose import Composer
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
-from dlzoo.reporting.console import spell
+from dlzoo.reporting.summary import spell
 from dlzoo.sweeps import report
 from dlzoo.sweeps.folder import JobFolder, Pruned, SweepFolder
 from dlzoo.sweeps.jobs import run_job

@@ -182,7 +182,9 @@ class Joint(WithLikelihood, Classify):
     """The 2006 belief net, a model of examples and their labels together."""
 
     likelihood_name = "log_likelihood_bound"
-    ranking = Ranking("error", rising=["pseudo_likelihood_nats", likelihood_name])
+    ranking = Ranking(
+        "error", [*Classify.ranking.rising, "pseudo_likelihood_nats", likelihood_name]
+    )
 
     def __init__(self, model: Any, spec: Spec) -> None:
         super().__init__(model, spec)

@@ -9,6 +9,7 @@ from torch import Tensor
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split, rarer
 from dlzoo.evaluation.baselines import PCA, lsa
+from dlzoo.evaluation.classes import auc
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.evaluation.retrieval import RETRIEVED, WIDE_LSA, precision
 from dlzoo.ranking import Ranking
@@ -63,13 +64,11 @@ class Reconstruct(Task):
         """How well the anomaly scores pick out the rarer of two classes."""
         if len(self.spec.classes or ()) != 2 or test.y is None or len(test.y.unique()) < 2:
             return {}
-        from sklearn.metrics import roc_auc_score
-
         rare = rarer(test.y) if self.spec.rare_class is None else self.spec.rare_class
         scores = over_rows(self.anomaly_of_stored, test.x).cpu()
         if not scores.isfinite().all():
             return {}
-        return {"test/auc": float(roc_auc_score(test.y.cpu() == rare, scores))}
+        return {"test/auc": auc(scores.numpy(), test.y.cpu().numpy() == rare)}
 
     def _shown(self, data: Data) -> dict[str, Function]:
         return {"model": self.model.reconstruct}

@@ -4,10 +4,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dlzoo.data.splits import Data, Split
-from dlzoo.evaluation.baselines import linear_model
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.ranking import Ranking
-from dlzoo.tasks.task import Figures, Scores, Task, means
+from dlzoo.tasks.task import Figures, Scores, Task, keyed, means, means_over, rivals
 
 
 class Regress(Task):
@@ -23,15 +22,16 @@ class Regress(Task):
         spec = self.spec
         outputs = over_rows(lambda x: self.model(spec.prepare(x)), split.x)
         miss = spec.in_own_units(outputs.double()) - spec.in_own_units(split.y.double())
-        scores = means(squared_error=miss.square().sum(dim=1), mae=miss.abs())
+        scores = means_over(split, squared_error=miss.square().sum(dim=1)) | means(mae=miss.abs())
         if tolerance := getattr(spec, "tolerance", None):
             scores |= means(error=miss.abs().amax(dim=1) >= tolerance)
         return scores
 
     def baselines(self, data: Data) -> Scores:
-        if not self.spec.is_own:
-            return {}
-        return Regress(linear_model(data), self.spec).score(data.test, "baseline")
+        scores: Scores = {}
+        for start, model in rivals(data):
+            scores |= keyed(start, Regress(model, self.spec).measure(data.test))
+        return scores
 
     def figures(self, data: Data, metrics: Scores) -> Figures:
         from dlzoo.figures import decisions

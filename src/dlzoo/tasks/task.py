@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from torch import Tensor
+from torch import Tensor, nn
 
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
 from dlzoo.errors import DlzooError
+from dlzoo.evaluation.baselines import linear_model
+from dlzoo.evaluation.boosting import boosted_trees
 from dlzoo.evaluation.likelihood import Annealing
 from dlzoo.ranking import Ranking
 from dlzoo.rules import Adversarial, Backprop, Rule
@@ -26,6 +28,8 @@ class Task(ABC):
 
     Attributes:
         ranking: its primary metric, and the direction of each.
+        stopping_key: the metric that early stopping goes by, if not the primary one.
+        has_classes: whether each example has one class, so that classes can be weighted.
         usual_rate: what `lr: auto` stands for.
         generates: whether the run starts chains of its own, from the data's base rates.
         has_codes: whether TensorBoard's projector gets the model's codes.
@@ -33,8 +37,9 @@ class Task(ABC):
     """
 
     ranking: Ranking
+    stopping_key: str | None = None
     usual_rate = 0.001
-    generates = has_codes = False
+    generates = has_classes = has_codes = False
     exported: str | None = None
 
     def __init__(self, model: Any, spec: Spec) -> None:
@@ -74,8 +79,11 @@ class Task(ABC):
     def score(self, split: Split, name: str) -> Scores:
         """Metrics keyed `name/...`. An empty split has none."""
         self.model.eval()
-        measured = self.measure(split) if len(split) else {}
-        return {f"{name}/{metric}": value for metric, value in measured.items()}
+        return keyed(f"{name}/", self.measure(split) if len(split) else {})
+
+    def final_scores(self, split: Split, name: str) -> Scores:
+        """`score`, and whatever is too slow or too long for every epoch."""
+        return self.score(split, name)
 
     def signs(self, splits: Iterable[Split]) -> Scores:
         """Further curves, from some prepared training examples and some validation examples."""
@@ -87,7 +95,8 @@ class Task(ABC):
 
     def report(self, data: Data) -> Scores:
         """All that is measured when training ends."""
-        return self.score(data.test, "test") | self.baselines(data) | self.score(data.val, "val")
+        test, val = self.final_scores(data.test, "test"), self.final_scores(data.val, "val")
+        return test | self.baselines(data) | val
 
     def final_metrics(self, data: Data) -> Scores:
         return self.report(data) | {"parameters": sum(p.numel() for p in self.model.parameters())}
@@ -104,6 +113,10 @@ class Task(ABC):
         if self.spec.is_image:
             yield from weights.first_layer(self.model, self.spec)
             yield from weights.feature_maps(self.model, self.spec.prepare(data.shown.x[:1]))
+
+    def tables(self, data: Data) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Results that are too long for the metrics: each table's name, and its columns."""
+        return iter(())
 
     def pretraining_figures(self, data: Data, name: str) -> Figures:
         """Of a stack, as far as it has been pretrained."""
@@ -133,6 +146,28 @@ class Labelling(Task, ABC):
 
     def backprop_rule(self, settings: Any) -> Callable[..., Rule]:
         return Adversarial if getattr(settings, "adversarial", 0) else Backprop
+
+
+def rivals(data: Data) -> Iterator[tuple[str, nn.Module]]:
+    """Simpler models fitted to a user's own data, each with the start of its metrics' keys."""
+    if not data.spec.is_own:
+        return
+    yield "baseline/", linear_model(data)
+    if len(data.spec.shape) == 1 and (trees := boosted_trees(data)):
+        yield "baseline/boosting_", trees
+
+
+def keyed(start: str, scores: Scores) -> Scores:
+    return {f"{start}{metric}": value for metric, value in scores.items()}
+
+
+def means_over(split: Split, **each: Tensor) -> Scores:
+    """Their means, and their weighted means too if the split's examples have weights."""
+    if split.weights is None:
+        return means(**each)
+    shares = split.weights / split.weights.mean()
+    weighted = means(**{metric: values * shares for metric, values in each.items()})
+    return means(**each) | keyed("weighted_", weighted)
 
 
 def means(**each: Tensor) -> Scores:

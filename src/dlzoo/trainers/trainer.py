@@ -51,6 +51,8 @@ class Trainer(ABC):
         if settings.patience and not len(data.val):
             log.info(f"With no validation data, {key}.patience is off and the last epoch is kept.")
             settings = settings.model_copy(update={"patience": None})
+        if settings.balances_classes and not task.has_classes:
+            raise DlzooError(f"{key}.class_weight is for classifiers. Set it to null.")
         settings = settings.settled(task.usual_rate)
         section = settings.rule or targets.naming(rule)
         rule = targets.locate(settings.rule, "rule") if settings.rule else rule

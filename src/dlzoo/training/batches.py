@@ -16,6 +16,7 @@ from dlzoo.kernels.draws import bernoulli
 from dlzoo.runtime import distributed
 from dlzoo.runtime.random import generator
 from dlzoo.training.stage import Stage
+from dlzoo.training.weighting import drawn_by_weight
 
 # Inputs gathered at once: enough to spread the cost, and on a CPU still in cache.
 SPAN_VALUES = {"cpu": 1_000_000, "cuda": 32_000_000}
@@ -33,7 +34,7 @@ class Batches:
     """
 
     def __init__(self, stage: Stage, data: Data, augment: Augment, seed: int) -> None:
-        self.stage, self.spec, self.train = stage, data.spec, data.train
+        self.stage, self.spec, self.train = stage, data.spec, stage.weighted(data.train)
         self.augment, self.seed = augment, seed
         size, larger = divmod(stage.examples, stage.steps_per_epoch)
         self.sizes = [size + 1] * larger + [size] * (stage.steps_per_epoch - larger)
@@ -60,6 +61,8 @@ class Batches:
         if self.train.consecutive:  # only where the lanes begin is drawn
             start = torch.randint(count, (), generator=shuffle)
             return ((torch.cat(lanes(count, len(self.sizes))) + start) % count).split(self.sizes)
+        if self.train.weights is not None:
+            return drawn_by_weight(self.train.weights, shuffle).split(self.sizes)
         return torch.randperm(count, generator=shuffle).split(self.sizes)
 
     @torch.no_grad()

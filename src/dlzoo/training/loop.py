@@ -219,8 +219,7 @@ class Training:
         self.history.append(row)
         at.epoch_losses = []
 
-        by_nll = stage.settings.watch == "nll" and "val/nll" in row
-        at.watched = at.watched or ("val/nll" if by_nll else stage.primary_key(row))
+        at.watched = at.watched or stage.watched_key(row)
         cost = stage.scored.ranking.cost(at.watched, row[at.watched])
         optimization.end_epoch(cost)
         at.epochs_since_best += 1

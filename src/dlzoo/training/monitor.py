@@ -21,7 +21,7 @@ class Monitor:
         task, few = stage.scored, (self.train, self.data.val.sample(TRAINING_ROWS_SCORED))
         with seeded(self.seed, "validation", device=self.data.train.x.device):
             task.calibrate(self.val if len(self.val) else self.train)
-            scores = task.score(self.val, "val") | task.score(self.train, "train")
+            scores = task.score(stage.weighted(self.val), "val") | task.score(self.train, "train")
             return scores | stage.task.signs(self.seen_by(stage, split) for split in few)
 
     @torch.no_grad()

@@ -10,9 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.config.stages import StageSettings
+from dlzoo.data.splits import Split
 from dlzoo.errors import DlzooError
 from dlzoo.rules import Rule
 from dlzoo.tasks import Task
+from dlzoo.training.weighting import with_balanced_classes
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,18 @@ class Stage:
         """Of the metric that says how well the stage goes."""
         ranking = self.scored.ranking
         return ranking.key(row, "val") or ranking.key(row, "train") or "loss"
+
+    def watched_key(self, row: dict[str, float]) -> str:
+        """Of the metric that early stopping and a scheduler go by."""
+        by_nll = self.settings.watch == "nll" and "val/nll" in row
+        name = "nll" if by_nll else self.scored.ranking.primary
+        choices = [f"val/weighted_{name}", "val/nll" if by_nll else self.scored.stopping_key]
+        return next((key for key in choices if key and key in row), self.primary_key(row))
+
+    def weighted(self, split: Split) -> Split:
+        """With the weights that its examples have in this stage."""
+        is_balanced = self.settings.balances_classes and len(split)
+        return with_balanced_classes(split) if is_balanced else split
 
     @property
     def steps_per_epoch(self) -> int:

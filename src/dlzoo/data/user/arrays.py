@@ -98,6 +98,18 @@ def as_data(x: Any, y: np.ndarray | None, task: Task, splitting: Splitting) -> D
     return _fitted(x, y, task, splitting)[0]
 
 
+def as_weighted_data(
+    x: Any, y: np.ndarray | None, task: Task, splitting: Splitting, weights: np.ndarray
+) -> Data:
+    """`as_data`, with a weight for each example."""
+    data, (rows, _, _) = as_data(x, y, task, splitting), split_with_targets(x, y, task, splitting)
+    train, val, test = (
+        replace(split, weights=torch.from_numpy(weights[places]))
+        for split, places in zip((data.train, data.val, data.test), rows, strict=True)
+    )
+    return replace(data, train=train, val=val, test=test)
+
+
 def _fitted(
     x: Any,
     targets: np.ndarray | None,

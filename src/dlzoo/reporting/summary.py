@@ -1,0 +1,92 @@
+"""The closing figures of a run, and what they mean in plain words."""
+
+import re
+
+from dlzoo.ranking import OF_CLASS
+
+Metrics = dict[str, float]
+CLASS_COLUMNS = {
+    "train/count": "training",
+    "test/count": "test",
+    "test/precision": "precision",
+    "test/recall": "recall",
+}
+LONGEST_LABEL = 30
+
+
+def spell(metric: str, value: float | str) -> str:
+    if isinstance(value, str):
+        return value
+    if "log_" in metric.partition(OF_CLASS)[0]:
+        return f"{value:.2f}"
+    if is_share(metric):
+        return f"{value:.2%}"
+    return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
+
+
+def is_share(metric: str) -> bool:
+    """Whether it is shown as a percentage."""
+    name = metric.partition(OF_CLASS)[0]
+    is_error = name.endswith("error") and "/" in name and "squared" not in name
+    return is_error or "precision" in name or name.endswith("/recall")
+
+
+def summary(metrics: Metrics) -> str:
+    parts = [_scores(metrics), _classes(metrics), _missed(metrics) + _boosting(metrics)]
+    return "".join("\n" + "\n".join(lines) + "\n" for lines in parts if lines)
+
+
+def _scores(metrics: Metrics) -> list[str]:
+    rows: dict[str, str] = {}
+    for name, value in metrics.items():  # precision_at_1, precision_at_3, ... share a line
+        if name.partition(OF_CLASS)[0] not in CLASS_COLUMNS:
+            row = re.sub(r"_at_\d+$", " at 1, 3, 7, ...", name)
+            rows[row] = f"{rows.get(row, '')}  {spell(name, value)}"
+    return [f"  {row:{max(map(len, rows))}}{values}" for row, values in rows.items()]
+
+
+def _labels(metrics: Metrics) -> list[str]:
+    start = f"test/count{OF_CLASS}"
+    return [name.removeprefix(start) for name in metrics if name.startswith(start)]
+
+
+def _classes(metrics: Metrics) -> list[str]:
+    if not (labels := _labels(metrics)):
+        return []
+    rows = [["class", *CLASS_COLUMNS.values()]]
+    for label in labels:
+        cells = (spell(key, metrics.get(f"{key}{OF_CLASS}{label}", "")) for key in CLASS_COLUMNS)
+        rows.append([" ".join(label.split())[:LONGEST_LABEL], *cells])
+    width = max(len(label) for label, *_ in rows)
+    return [f"  {label:{width}}" + "".join(f"{c:>11}" for c in cells) for label, *cells in rows]
+
+
+def _missed(metrics: Metrics) -> list[str]:
+    missed = [
+        label[:LONGEST_LABEL]
+        for label in _labels(metrics)
+        if metrics[f"test/count{OF_CLASS}{label}"] and not metrics[f"test/recall{OF_CLASS}{label}"]
+    ]
+    if not missed:
+        return []
+    names = ", ".join(missed[:3]) + (", ..." if len(missed) > 3 else "")
+    return [
+        f"The model finds no test example of class {names}. For a rare class, try "
+        "trainer.class_weight=balanced (for a pretrained model, trainer.finetune.class_weight)."
+    ]
+
+
+def _boosting(metrics: Metrics) -> list[str]:
+    wins: list[str] = []
+    others: list[str] = []
+    for name in ("error", "balanced_error", "mae"):
+        if (key := f"baseline/boosting_{name}") in metrics:
+            theirs, ours = metrics[key], metrics[f"test/{name}"]
+            words = f"{name.replace('_', ' ')} ({spell(key, theirs)} against {spell(key, ours)})"
+            (wins if theirs < ours else others).append(words)
+    if not wins:
+        return []
+    but = f", but not in {others[0]}" if others else ""
+    return [
+        f"On the test split, gradient boosting beats this network in {' and '.join(wins)}{but}."
+    ]
