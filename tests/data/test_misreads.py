@@ -75,6 +75,32 @@ def test_dates_that_do_not_fit_the_stored_spelling_are_not_guessed_again(rng):
     assert spec.history(plain).index[-1] == days[-1]
 
 
+def test_a_first_row_with_only_a_category_is_not_taken_for_units(rng):
+    spec = trained_on(
+        pd.DataFrame({"grade": ["1", "2", "x", "y", "z"] * 8, "size": rng.normal(size=40)})
+    )
+    assert spec.store(written("grade,size\nx,\n1,5\n2,6\n"))[:, 0].tolist() == [2, 0, 1]
+    assert spec.store(written("grade,size\n,cm\n1,5\n2,6\n"))[:, 0].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("shown_as", "value"), [("0.0%_)", 0.9), ('0"%"', 90)])
+def test_a_per_cent_sign_counts_anywhere_in_a_cells_format(shown_as, value):
+    spec = trained_on(pd.DataFrame({"share": [f"{n}%" for n in range(0, 90, 3)]}))
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"] = "share", value
+    book.active["A2"].number_format = shown_as
+    book.save("new.xlsx")
+    assert spec.store("new.xlsx").tolist() == [[90]]
+
+
+@pytest.mark.parametrize("spellings", [["a"] * 30, ["a", "A"]])
+def test_copies_stay_together_however_many_and_in_any_letter_case(rng, spellings):
+    rows = pd.DataFrame(rng.normal(size=(15, 4)), columns=[*"abcd"])
+    pd.concat([rows.assign(kind=kind) for kind in spellings]).to_csv("x.csv", index=False)
+    data = read()
+    assert len(data.test) and not np.isin(data.test.x[:, 0], data.train.x[:, 0]).any()
+
+
 def test_flat_pixels_are_binarised_as_images_are(rng):
     pixels = rng.choice(np.array([0, 64, 255], "u1"), (200, 36))
     np.save("x.npy", pixels)

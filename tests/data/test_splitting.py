@@ -92,6 +92,7 @@ def test_a_repeating_id_is_pointed_out_and_is_no_input(visits, caplog, spelling)
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
+        ("dataset.target=[ill,level] dataset.task=classification", "must all be numbers"),
         ("dataset.fold=2", "needs dataset.folds=3"),
         ("dataset.folds=5 dataset.test_path=x.csv", "both give the test split"),
         ("dataset.folds=5 dataset.group=ill", "2 separate examples or groups"),

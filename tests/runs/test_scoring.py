@@ -60,6 +60,25 @@ def test_a_run_on_a_built_in_set_scores_arrays(dbn_run):
     assert dbn_run.evaluate(input=(x, y))["test/error"] == (dbn_run.predict(x) != y).mean()
 
 
+def test_of_a_divided_file_only_the_test_part_is_scored(dbn_run):
+    x, y = np.zeros((30, 64)), np.arange(30) % 10
+    np.savez("x.npz", x_train=x[:20], y_train=y[:20], x_test=x[20:], y_test=y[20:])
+    assert dbn_run.evaluate(input="x.npz")["examples"] == 10
+
+
+def test_the_end_of_a_series_or_a_text_scores_as_the_test_split_did(tmp_path):
+    days = rows(0).assign(day=pd.date_range("2024-01-01", periods=120))[["day", "price"]]
+    days.to_csv("days.csv", index=False)
+    (tmp_path / "all.txt").write_text(text := "the cat sat on a mat\n" * 50)
+    (tmp_path / "end.txt").write_text(text[-100:])
+    for dataset, path, end in (("series", "days.csv", days[-28:]), ("text", "all.txt", "end.txt")):
+        sizes = "dataset.window=4", f"dataset.test_size={100 if dataset == 'text' else 24}"
+        where = f"dataset={dataset}", f"dataset.path={path}", f"output_dir={dataset}"
+        run = dlzoo.fit("model=rnn", "model.hidden=4", "trainer.epochs=1", *sizes, *where)
+        key = f"test/{run.task.ranking.primary}"
+        assert run.evaluate(input=end)[key] == pytest.approx(run.metrics[key], 1e-5)
+
+
 def test_several_targets_keep_their_names_and_units(tmp_path, command, caplog):
     frame, new = rows(0), rows(1)
     frame.loc[:9, "price"] = np.nan

@@ -195,12 +195,12 @@ class Run:
         target = self._config.dataset.arguments.get("target")
         test = labelled(source, spec, target, **how)
         if test.y is None and not unsupervised:
-            raise no_targets("the input", target)
+            raise no_targets("the input", spec, target)
         test = drawn(test, spec, "test") if spec.binarisation == "sampled" else test
         test = test.to(self._device)
         alone = Data(spec, test, test[:0], test)  # annealing needs examples only as a start
         scores = self.task.final_scores(test, "test") | self.task.likelihoods(alone, annealing)
-        return scores | {"examples": len(test)}
+        return scores if spec.stepwise else scores | {"examples": len(test)}
 
     @cached_property
     def _sampler(self) -> Any:

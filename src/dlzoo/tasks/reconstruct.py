@@ -29,8 +29,8 @@ class Reconstruct(Task):
     def measure(self, split: Split) -> Scores:
         return {"squared_error": squared_error(self.model.reconstruct, self.spec, split)}
 
-    def score(self, split: Split, name: str) -> Scores:
-        scores = super().score(split, name)
+    def final_scores(self, split: Split, name: str) -> Scores:
+        scores = super().final_scores(split, name)
         return scores | self._auc(split) if name == "test" else scores
 
     def figures(self, data: Data, metrics: Scores) -> Figures:

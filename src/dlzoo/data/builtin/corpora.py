@@ -8,7 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -142,10 +144,22 @@ def _windowed(spec: TextSpec, numbers: np.ndarray, cuts: list[int]) -> Data:
                 "longer text, or another dataset.window, dataset.val_size or dataset.test_size."
             )
 
-    def windows(part: torch.Tensor, width: int, kind: type[Split]) -> Split:
-        part = F.pad(part, (0, -(len(part) - 1) % width), value=PADDING) if len(part) else part
-        return kind(part[:-1].view(-1, width), part[1:].view(-1, width))
+    held_out = _to_score(val, spec), _to_score(test, spec)
+    return Data(spec, _windows(train, spec.shape[0], Stream), *held_out)
 
-    scoring = (spec.context, Split) if spec.context else (spec.shape[0], Stream)
-    held_out = windows(val, *scoring), windows(test, *scoring)
-    return Data(spec, windows(train, spec.shape[0], Stream), *held_out)
+
+def whole_text(source: Any, spec: Any, **how: Any) -> Split:
+    """Another text file, to score a run on it."""
+    if not isinstance(source, str | PathLike):
+        raise DlzooError("This run scores a text file. Give its path.")
+    [numbers] = spec.store(read_text(Path(source), spec.reading(**how).encoding))
+    return _to_score(numbers, spec)
+
+
+def _to_score(part: torch.Tensor, spec: TextSpec) -> Split:
+    return _windows(part, spec.context or spec.shape[0], Split if spec.context else Stream)
+
+
+def _windows(part: torch.Tensor, width: int, kind: type[Split]) -> Split:
+    part = F.pad(part, (0, -(len(part) - 1) % width), value=PADDING) if len(part) else part
+    return kind(part[:-1].view(-1, width), part[1:].view(-1, width))

@@ -42,8 +42,8 @@ def find_layout(path: Path, how: Reading, head: dict[int, list[str]]) -> Layout:
     else:
         raise DlzooError(f"dataset.header={how.header} is no line near the top of {path}.")
     body = [row for line, row in head.items() if line >= first]
-    if any(names) and first in head and _gives_units(body[0], body[1:], how):
-        log.info(f"Line {first} of {path} gives units, so it is no row of data")
+    if any(names) and first in head and _gives_units(body[0], body[1:], names, how):
+        log.warning(f"Line {first} of {path} gives units, so it is no row of data")
         first += 1
     unquoted = [re.sub(r"^'(.+)'$", r"\1", name) for name in names]
     used = [n for n, name in enumerate(names) if name or any(any(r[n : n + 1]) for r in body)]
@@ -53,14 +53,18 @@ def find_layout(path: Path, how: Reading, head: dict[int, list[str]]) -> Layout:
     return Layout(first, names, named)
 
 
-def _gives_units(row: list[str], below: list[list[str]], how: Reading) -> bool:
+def _gives_units(row: list[str], below: list[list[str]], names: list[str], how: Reading) -> bool:
     """Whether it has no value, and most of its words stand above values and come only once."""
     words = {n: cell for n, cell in enumerate(row[:COLUMNS_JUDGED]) if _count_filled([cell])}
     if any(VALUE.fullmatch(cell) or cell[0].isdigit() for cell in words.values()):
         return False
+    again = _recurring([words.get(n, "") for n in range(len(row))], below)
+    if how.every_row:  # the run knows in which columns a word is an ordinary cell
+        worded = {name.casefold() for name in how.spelt or ()}
+        ordinary = {n for n, name in enumerate(names) if name.casefold() in worded}
+        words = {n: cell for n, cell in words.items() if n not in ordinary}
     above = sum(_over_values([cell], [o[n : n + 1] for o in below]) for n, cell in words.items())
     above = len(words) if above and all(map(UNIT.fullmatch, words.values())) else above
-    again = _recurring([words.get(n, "") for n in range(len(row))], below)
     return 2 * above > len(words) and not again and not {*words.values()} & {*how.missing}
 
 

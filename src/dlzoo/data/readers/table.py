@@ -224,7 +224,7 @@ class Table:
             expected = np.array([name in how.percent for name in columns], bool)
             wrong = (signed != expected) & (abs(values) > 0)
             self.refuse_any(wrong & expected, columns, PERCENT.format("lacks the", "have", "90%"))
-            self.refuse_any(wrong, columns, PERCENT.format("has a", "lack", "they are"))
+            self.refuse_any(wrong, columns, PERCENT.format("has a", "lack", "90 or 0.9"))
         return values
 
     def refuse_totals(self, categories: dict[str, list[str]]) -> None:
@@ -241,7 +241,9 @@ IN_DOUBT = (
     "has a mark for either decimals or thousands. Train with dataset.decimal=point or "
     "dataset.decimal=comma, or give decimal=point or decimal=comma to predict."
 )
-PERCENT = "{} per cent sign that the column's numbers in training {}. Write it as {}."
+PERCENT = (
+    "{} per cent sign that the column's numbers in training {}. Write it as they are, such as {}."
+)
 
 
 def loosely(name: str) -> str:

@@ -1,6 +1,7 @@
 """The cells of one sheet of an xlsx file."""
 
 import logging
+import re
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import openpyxl
 from dlzoo.data.readers.reading import Reading
 from dlzoo.errors import DlzooError, unknown
 
+LITERAL = re.compile(r'"[^"]*"|\\.')  # in a number format, text that is only shown
 log = logging.getLogger(__name__)
 
 
@@ -40,8 +42,8 @@ class Sheet:
     def _value(self, cell: Any) -> Any:
         if cell.data_type == "e":
             return "#N/A"
-        if self._how.as_shown and cell.data_type == "n" and cell.number_format.endswith("%"):
-            scaled = not cell.number_format.endswith("\\%")  # that one is only a suffix
+        if self._how.as_shown and cell.data_type == "n" and "%" in cell.number_format:
+            scaled = "%" in LITERAL.sub("", cell.number_format)
             shown = f"{cell.value * (100 if scaled else 1):.15g}%"
             return shown.replace(".", ",") if self._how.decimal == "comma" else shown
         return cell.value

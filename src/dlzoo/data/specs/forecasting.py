@@ -81,7 +81,12 @@ class SeriesSpec(WrittenSpec):
         yield {self.date: following(dates, self.values or 1)} if self.date else {}, rows
 
     def history(self, source: Any, **how: Any) -> Any:
-        """The columns of a file, a DataFrame or a Series in order of date, to the last target."""
+        """The `timeline` to its last target, with each gap filled by the value before it."""
+        frame = self.timeline(source, **how)
+        return frame[frame[self.columns[0]].bfill().notna()].ffill().dropna()
+
+    def timeline(self, source: Any, **how: Any) -> Any:
+        """The columns of a file, a DataFrame or a Series in order of date."""
         from dlzoo.data.readers.table import Table
         from dlzoo.data.readers.table_files import read_table
         from dlzoo.data.readers.timeline import timeline
@@ -89,6 +94,8 @@ class SeriesSpec(WrittenSpec):
         reading = self.reading(spelt=None, every_row=False, **how)
         if isinstance(source, str | PathLike):
             table = read_table(Path(source), reading)
+        elif not hasattr(source, "iloc"):
+            raise DlzooError("Give the series as a table's file, a DataFrame or a Series.")
         else:
             frame = source.to_frame(self.columns[0]) if source.ndim == 1 else source
             if frame.index.names == [None] and hasattr(frame.index, "year"):  # dates
@@ -96,8 +103,7 @@ class SeriesSpec(WrittenSpec):
             table = Table.of_frame(frame, reading)
         undated = getattr(source, "ndim", 2) == 1 and len(table.names) == 1
         date = None if undated else self.date
-        frame, _ = timeline(table, self.columns, date, self.date_format)
-        return frame[frame[self.columns[0]].bfill().notna()].ffill().dropna()
+        return timeline(table, self.columns, date, self.date_format)[0]
 
     def store(self, raw: Any) -> Tensor:
         """The last window of what `history` takes, or of an array from oldest to newest."""

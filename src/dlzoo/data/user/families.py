@@ -12,12 +12,15 @@ from dlzoo.data.splits import evenly
 from dlzoo.data.stored_rows import StoredRows
 
 LARGEST_FAMILY = 0.05  # share of the examples; a row that comes more often is simply common
+FEWEST_FAMILIES = 10
 
 
 def first_copies(x: StoredRows) -> np.ndarray:
     """For each row the first that equals it; or itself, if chance explains the equal rows."""
     themselves, (firsts, sizes) = np.arange(len(x)), _alike(row_hashes(x.blocks()))
-    copied = (sizes > 1) & (sizes <= max(LARGEST_FAMILY * len(x), 3))
+    each = sizes[firsts == themselves]
+    usual_size = np.median(each) if len(each) >= FEWEST_FAMILIES else 0  # all may be copied often
+    copied = (sizes > 1) & (sizes <= max(LARGEST_FAMILY * len(x), 3, 2 * usual_size))
     if not copied.any():
         return themselves
     # Shuffling each column by itself undoes copying, but leaves as many rows equal by chance.

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,11 +12,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dlzoo.data.builtin.corpora import whole_text
 from dlzoo.data.readers.rows import holds_arrays, read_arrays
 from dlzoo.data.specs.novelty import OTHER, few, matched
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data, Split
-from dlzoo.data.user import arrays, memory, pictures, tables
+from dlzoo.data.user import arrays, memory, pictures, series, tables
 from dlzoo.data.user.families import row_hashes
 from dlzoo.data.user.targets import has_target
 from dlzoo.errors import DlzooError
@@ -24,6 +25,7 @@ from dlzoo.errors import DlzooError
 if TYPE_CHECKING:
     from dlzoo.data.readers.table import Table
 
+WINDOWED = {"forecast": series.every_window, "next_token": whole_text}  # by task
 log = logging.getLogger(__name__)
 
 
@@ -34,9 +36,20 @@ def labelled(source: Any, spec: Spec, target: tables.Names, **how: Any) -> Split
         target: the run's setting, which names columns or an array.
         how: changes to the way in which the run reads a table's file.
     """
-    if spec.stepwise or spec.task not in ("classify", "regress"):
-        raise DlzooError("Only runs on tables, arrays or images can score another input.")
-    names = tables.listed(target)
+    if isinstance(source, str | PathLike) and not Path(source).exists():
+        raise DlzooError(f"{source} does not exist. Check the path.")
+    if spec.task in WINDOWED:
+        split = WINDOWED[spec.task](source, spec, **how)
+    elif spec.task in ("classify", "regress"):
+        split = _examples(source, spec, tables.listed(target), how)
+    else:
+        raise DlzooError("Only runs on tables, arrays, images, text or series score another input.")
+    if not len(split):
+        raise DlzooError("The input has no examples to score.")
+    return split
+
+
+def _examples(source: Any, spec: Spec, names: list[str], how: dict[str, Any]) -> Split:
     if not isinstance(source, str | PathLike):
         x, y = memory.examples_and_targets(source)
         if y is None and spec.named and hasattr(x, "columns"):
@@ -44,12 +57,13 @@ def labelled(source: Any, spec: Spec, target: tables.Names, **how: Any) -> Split
 
             y = _table_targets(Table.of_frame(x, spec.reading()), spec, names)
         stored = spec.store(x)
-    elif not (path := Path(source)).exists():
-        raise DlzooError(f"{path} does not exist. Check the path.")
-    elif holds_arrays(path):
+    elif holds_arrays(path := Path(source)):
         found = read_arrays(path)
         inside = next((name for name in names if name.lower() in map(str.lower, found)), None)
-        x, y, _ = arrays.examples_and_targets(found, str(path), inside)
+        x, y, last = arrays.examples_and_targets(found, str(path), inside)
+        if last:  # the rest may well be what the run trained on
+            log.info(f"Scoring only the x_test of {path}")
+            x, y = x[-last:], None if y is None else y[-last:]
         stored = spec.store(x)
     elif spec.named:
         cells = _table(path, spec, names, **how)
@@ -59,9 +73,7 @@ def labelled(source: Any, spec: Spec, target: tables.Names, **how: Any) -> Split
         stored = spec.store(files)
     else:
         stored, y = torch.cat([spec.store(x) for _, x in spec.blocks(path, **how)]), None
-    if not len(stored):
-        raise DlzooError("The input has no examples to score.")
-    if y is None or not spec.outputs:
+    if y is None or not (spec.outputs and len(stored)):
         return Split(stored)
     return _with_targets(stored, arrays.checked_targets(y, len(stored), bool(spec.classes)), spec)
 
@@ -74,7 +86,7 @@ def with_test_file(data: Data, spec: Spec, path: Path, settings: dict[str, Any])
     header = {"header": settings["header"]} if "header" in settings else {}
     test = labelled(path, spec, settings.get("target"), **header)
     if spec.outputs and test.y is None:
-        raise no_targets(path, settings.get("target"))
+        raise no_targets(path, spec, settings.get("target"))
     if data.groups and spec.named and not holds_arrays(path):
         _refuse_shared(_table(path, spec, [], **header), settings["group"], data.groups)
     known, new = (row_hashes(_blocks(split)) for split in (data.train, test))
@@ -89,12 +101,11 @@ def with_test_file(data: Data, spec: Spec, path: Path, settings: dict[str, Any])
     return replace(data, spec=spec, test=test)
 
 
-def no_targets(name: object, target: tables.Names) -> DlzooError:
-    column = few(tables.listed(target))
-    return DlzooError(
-        f"Found no targets in {name}. A table needs the column {column or 'of dataset.target'}, "
-        "arrays need a y, and images need a folder for each class. In Python, give (x, y)."
-    )
+def no_targets(name: object, spec: Spec, target: tables.Names) -> DlzooError:
+    mend = "Save them as y beside x in an .npz, or give images a folder for each class"
+    if spec.named and target:
+        mend = f"It needs the column {few(tables.listed(target))}"
+    return DlzooError(f"Found no targets in {name}. {mend}. In Python, (x, y) works too.")
 
 
 def _table(path: Path, spec: Spec, targets: list[str], **how: Any) -> "Table":
@@ -149,7 +160,7 @@ def _refuse_shared(cells: "Table", group: str, trained_on: Collection[str]) -> N
         cells.refuse_any(shared[:, None], [group], complaint)
 
 
-def _blocks(split: Split) -> Any:
+def _blocks(split: Split) -> Iterator[np.ndarray]:
     return (split.x[n : n + 1000].float().numpy() for n in range(0, len(split), 1000))
 
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import torch
@@ -67,9 +67,9 @@ def series(
     frame, date_format = timeline(table, columns, date, date_format)
     if empty := [name for name in columns if not frame[name].count()]:
         raise DlzooError(f"Column {empty[0]} of {path} has no values. Choose another.")
-    frame = frame.loc[frame.ffill().dropna().index[0] :]  # from where every column has begun
+    frame = _once_begun(frame)
     _describe(frame, date)
-    values, known = frame.ffill().to_numpy(), torch.tensor(frame[columns[0]].notna().to_numpy())
+    values = frame.ffill().to_numpy()
 
     window = min(max(len(values) // 6, 2), LONGEST_AUTO_WINDOW) if window == "auto" else window
     too_short = DlzooError(
@@ -92,23 +92,42 @@ def series(
     if not stored:
         Ranges.of(StoredRows(frame.to_numpy(), np.arange(len(frame)))).describe(columns)
         spec.describe_notation()
+    bounds = (window, val_start), (val_start, test_start), (test_start, len(values))
+    (train, _), (val, _), (test, times) = parts = [_windows(frame, spec, *ends) for ends in bounds]
+    if any(end > start and not len(p[0]) for (start, end), p in zip(bounds, parts, strict=True)):
+        raise too_short
+    return Data(spec, train, val, test, times)
+
+
+def every_window(source: Any, spec: Any, **how: Any) -> Split:
+    """Of another file or DataFrame, to score a run's forecasts of it."""
+    frame, (window, _) = spec.timeline(source, **how), spec.shape
+    if len(frame.ffill().dropna()) < window + spec.values:
+        raise DlzooError(f"To score a forecast, give {window + spec.values} rows or more.")
+    frame = _once_begun(frame)
+    return _windows(frame, spec, window, len(frame))[0]
+
+
+def _once_begun(frame: "DataFrame") -> "DataFrame":
+    """From the row at which every column has had a value."""
+    return frame.loc[frame.ffill().dropna().index[0] :]
+
+
+def _windows(
+    frame: "DataFrame", spec: SeriesSpec, start: int, end: int
+) -> tuple[Split, np.ndarray]:
+    """The examples that forecast these rows, and when each one's first target falls."""
+    window, horizon = spec.shape[0], spec.values or 1
+    values, known = frame.ffill().to_numpy(), torch.tensor(frame.iloc[:, 0].notna().to_numpy())
     # Views: example i is rows i to i + window, and the horizon after them.
     examples = spec.standardised(values).unfold(0, window + horizon, 1).transpose(1, 2)
     scorable = known[window:].unfold(0, horizon, 1).all(dim=1)  # a filled value is no target
-
-    def forecasting(start: int, end: int) -> tuple[Split, np.ndarray]:
-        rows = slice(start - window, max(end - window - horizon + 1, start - window))
-        kept = slice(None) if scorable[rows].all() else scorable[rows].numpy()
-        x, future = examples[rows][kept].split([window, horizon], dim=1)
-        pieces = zip(future[..., 0].split(10_000), x.split(10_000), strict=True)
-        y = torch.cat([spec.outputs_for(*piece) for piece in pieces])
-        if end > start and not len(y):
-            raise too_short
-        return Split(x, y), frame.index.to_numpy()[window:][rows][kept]
-
-    test, times = forecasting(test_start, len(values))
-    train, val = forecasting(window, val_start)[0], forecasting(val_start, test_start)[0]
-    return Data(spec, train, val, test, times)
+    rows = slice(start - window, max(end - window - horizon + 1, start - window))
+    kept = slice(None) if scorable[rows].all() else scorable[rows].numpy()
+    x, future = examples[rows][kept].split([window, horizon], dim=1)
+    pieces = zip(future[..., 0].split(10_000), x.split(10_000), strict=True)
+    y = torch.cat([spec.outputs_for(*piece) for piece in pieces])
+    return Split(x, y), frame.index.to_numpy()[window:][rows][kept]
 
 
 def _only_target(table: "Table", taken: list[str]) -> str:

@@ -84,7 +84,7 @@ def from_table(
     del cells  # which take twice the room of x
     x, groups = loaded.x, loaded.groups
     rows, y, fields = split_with_targets(
-        x, loaded.targets, wishes.task, splitting, stored, groups=groups
+        _caseless(loaded), loaded.targets, wishes.task, splitting, stored, groups=groups
     )
     digest, content_digest = _digests(loaded, y, fields)
     spec = stored or _fitted(loaded, rows[0], fields)
@@ -134,7 +134,13 @@ def _loaded(cells: "Table", wishes: Wishes, stored: TableSpec | None) -> Loaded:
         numeric = numeric_targets(stored)
     else:
         kinds = _kinds(cells, wishes, names, forced)
-        numeric = len(names) > 1 or all(holds_numbers(cells, n, wishes.task) for n in names)
+        worded = [name for name in names if not holds_numbers(cells, name, wishes.task)]
+        if worded and len(names) > 1:
+            raise DlzooError(
+                f"Several targets must all be numbers, but {worded[0]} has labels. Train a run for "
+                "each, or set dataset.task=regression if its cells are numbers."
+            )
+        numeric = not worded
         cells = with_spellings(cells, _of_kind(kinds, "categories"))
         cells = with_notation(cells, _of_kind(kinds, "numbers") + (names if numeric else []))
     inputs = _of_kind(kinds, "numbers", "categories")
@@ -153,6 +159,17 @@ def _loaded(cells: "Table", wishes: Wishes, stored: TableSpec | None) -> Loaded:
     return Loaded(
         x, kinds, origins, seen, forced, names, targets, groups, named, cells.how, cells.separator
     )
+
+
+def _caseless(loaded: Loaded) -> np.ndarray:
+    """`x`, in which a copy that differs only in letter case equals its original."""
+    x, inputs = loaded.x, _of_kind(loaded.kinds, "numbers", "categories")
+    for name, seen in loaded.seen.items():
+        alike, merged = np.unique([*map(plainly, seen)], return_inverse=True)
+        if len(alike) < len(seen):
+            x, place = x.copy() if x is loaded.x else x, inputs.index(name)
+            x[:, place] = merged[x[:, place].astype(int)]
+    return x
 
 
 def _fitted(loaded: Loaded, training: np.ndarray, fields: dict[str, Any]) -> TableSpec:
