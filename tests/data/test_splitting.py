@@ -122,6 +122,12 @@ def test_a_built_in_set_is_pooled_into_folds(dataset, sizes):
     assert examples(folds[0].train, folds[0].val) == examples(folds[1].test)
 
 
+def test_the_overlapping_windows_of_a_series_are_not_pooled(visits):
+    series = "dataset=series", "dataset.path=x.csv", "dataset.target=level", "dataset.date=null"
+    with pytest.raises(DlzooError, match="can't be pooled"):
+        build_data(compose(["model=lstm", *series, "+dataset.folds=5"]))
+
+
 def test_a_seed_is_refused_where_it_would_change_nothing():
     with pytest.raises(DlzooError, match="one fixed split"):
         read("dataset.seed=1", dataset="digits", path=None)

@@ -64,6 +64,7 @@ class Data:
     test: Split
     test_times: np.ndarray | None = None  # in a series, when each example's first target falls
     groups: frozenset[str] = frozenset()  # of a table, the values of dataset.group
+    poolable: bool = True  # false if dividing the examples anew would leak, or mix unlike ones
 
     @property
     def shown(self) -> Split:

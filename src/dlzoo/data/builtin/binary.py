@@ -50,7 +50,7 @@ def binarized_mnist(
     if train_on == "fixed":
         return Data(spec, *hold_out(Split(images[:60_000]), val_size), test)
     grey = binarised(mnist(data_dir, grey_mirrors, val_size), "sampled")
-    return Data(spec, Split(grey.train.x), Split(grey.val.x), test)
+    return Data(spec, Split(grey.train.x), Split(grey.val.x), test, poolable=False)
 
 
 def _pixels(file: bytes) -> bytes:

@@ -34,7 +34,7 @@ def faces(data_dir: Path, mirrors: list[str], patches: int, val_size: float) -> 
     # Each pixel is centred, and one factor makes the mean variance 1.
     variance, mean = torch.var_mean(train.x.flatten(1) / 255, dim=0)
     spec = Spec((1, SIDE, SIDE), "gaussian", 255, mean.tolist(), variance.mean().sqrt().item())
-    return Data(spec, train, everyone[val_start:test_start], everyone[test_start:])
+    return Data(spec, train, everyone[val_start:test_start], everyone[test_start:], poolable=False)
 
 
 def _pixels(file: bytes) -> bytes:

@@ -44,7 +44,8 @@ def newsgroups(data_dir: Path, mirrors: list[str], words: int, val_size: float) 
 
     splits = counted(train, fit=True), counted(val), counted(test)
     vocabulary = counter.get_feature_names_out().tolist()
-    return Data(Spec((len(vocabulary),), "softmax", classes=groups, vocabulary=vocabulary), *splits)
+    spec = Spec((len(vocabulary),), "softmax", classes=groups, vocabulary=vocabulary)
+    return Data(spec, *splits, poolable=False)
 
 
 def _posts(archive: bytes) -> bytes:

@@ -13,10 +13,10 @@ from zipfile import BadZipFile
 import numpy as np
 
 from dlzoo.data.readers.reading import Reading
+from dlzoo.data.stored_rows import VALUES_AT_ONCE
 from dlzoo.errors import DlzooError
 
 EXAMPLES = ("x", "data", "images", "features", "inputs", "arr_0")  # their names in an .npz
-VALUES_AT_ONCE = 2_000_000
 IDX_TYPES = {8: ">u1", 9: ">i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 HDF5 = (".h5", ".hdf5", ".hdf")
 SPARSE_PARTS = {"format", "shape", "data", "indices", "indptr", "row", "col", "coords", "offsets"}

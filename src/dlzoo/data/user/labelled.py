@@ -82,8 +82,7 @@ def with_test_file(data: Data, spec: Spec, path: Path, settings: dict[str, Any])
     """`data` has no test split, and `spec` has been fitted without this one."""
     if len(data.test):
         raise DlzooError("This data has a test split of its own. Leave out dataset.test_path.")
-    # Its header is found as that of the training file was.
-    header = {"header": settings["header"]} if "header" in settings else {}
+    header = {"header": 0} if settings.get("header") == 0 else {}  # a header is found by its names
     test = labelled(path, spec, settings.get("target"), **header)
     if spec.outputs and test.y is None:
         raise no_targets(path, spec, settings.get("target"))

@@ -96,7 +96,7 @@ def series(
     (train, _), (val, _), (test, times) = parts = [_windows(frame, spec, *ends) for ends in bounds]
     if any(end > start and not len(p[0]) for (start, end), p in zip(bounds, parts, strict=True)):
         raise too_short
-    return Data(spec, train, val, test, times)
+    return Data(spec, train, val, test, times, poolable=False)
 
 
 def every_window(source: Any, spec: Any, **how: Any) -> Split:

@@ -60,7 +60,7 @@ class Splitting:
 
     def in_folds(self, data: Data) -> Data:
         """A data set that came divided, with all of its examples divided anew."""
-        if data.spec.binarisation == "sampled" or data.spec.stepwise:
+        if data.spec.stepwise or not data.poolable:
             raise DlzooError(
                 "The splits of this data set can't be pooled. Leave out dataset.folds."
             )
