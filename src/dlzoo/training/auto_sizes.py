@@ -3,6 +3,7 @@
 import math
 
 from dlzoo.config import schema
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data
 
 
@@ -10,7 +11,7 @@ def adapted(config: schema.Config, data: Data) -> schema.Config:
     """The config with numbers in their place, as it is then stored."""
     values = config.as_dict()
     if values["model"].get("hidden") == "auto":
-        values["model"]["hidden"] = _hidden(config, len(data.train), data.spec.inputs)
+        values["model"]["hidden"] = _hidden(config, len(data.train), data.spec)
     trainer = values["trainer"]
     batch_size = _power_of_two(0.7 * math.sqrt(len(data.train)), 16, 1024)
     for stage in (trainer, trainer.get("pretrain", {}), trainer.get("finetune", {})):
@@ -21,13 +22,16 @@ def adapted(config: schema.Config, data: Data) -> schema.Config:
     return schema.check(values)
 
 
-def _hidden(config: schema.Config, examples: int, inputs: int) -> list[int]:
+def _hidden(config: schema.Config, examples: int, spec: Spec) -> list[int]:
+    inputs = spec.inputs
     width = _power_of_two(max(2 * inputs, math.sqrt(examples)), 64, 256 if inputs < 500 else 512)
     name = config.model.name
     if name == "autoencoder":
         return [width, width // 2, min(max(round(math.sqrt(inputs)), 2), 30, inputs)]
     if name == "rbm":
         return [_power_of_two(2 * inputs, 16, 512)]
+    if name == "mlp" and spec.is_flat:  # a third layer helps to fit the sharp bends in tables
+        return [max(width, 128)] * 3
     return [width, width]
 
 

@@ -1,0 +1,3 @@
+# @package _global_
+# As for a table.
+defaults: [mlp_table_backprop]
