@@ -122,6 +122,6 @@ def predicted_against_true(model: nn.Module, spec: Spec, split: Split) -> Figure
     true, predicted = (spec.in_own_units(v.double()).cpu().numpy() for v in (split.y, outputs))
     figure = Figure((5, 5), layout="constrained")
     axes = figure.add_subplot(title="Held-out examples", xlabel="true", ylabel="predicted")
-    axes.scatter(true, predicted, s=8, alpha=0.6, linewidths=0)
+    axes.scatter(true, predicted, s=8 if len(split) > 500 else 24, alpha=0.6, linewidths=0)
     axes.axline((true.mean(), true.mean()), slope=1, color="0.6", linewidth=1)
     return figure

@@ -2,6 +2,7 @@
 
 import re
 
+from dlzoo.figures.labels import shortened
 from dlzoo.ranking import OF_CLASS
 
 Metrics = dict[str, float]
@@ -45,31 +46,33 @@ def _scores(metrics: Metrics) -> list[str]:
     return [f"  {row:{max(map(len, rows))}}{values}" for row, values in rows.items()]
 
 
-def _labels(metrics: Metrics) -> list[str]:
+def _labels(metrics: Metrics) -> dict[str, str]:
+    """Those of the classes that are listed, each with a short form."""
     start = f"test/count{OF_CLASS}"
-    return [name.removeprefix(start) for name in metrics if name.startswith(start)]
+    labels = [name.removeprefix(start) for name in metrics if name.startswith(start)]
+    return dict(zip(labels, shortened(labels, LONGEST_LABEL), strict=True))
 
 
 def _classes(metrics: Metrics) -> list[str]:
     if not (labels := _labels(metrics)):
         return []
     rows = [["class", *CLASS_COLUMNS.values()]]
-    for label in labels:
+    for label, short in labels.items():
         cells = (spell(key, metrics.get(f"{key}{OF_CLASS}{label}", "")) for key in CLASS_COLUMNS)
-        rows.append([" ".join(label.split())[:LONGEST_LABEL], *cells])
+        rows.append([short, *cells])
     width = max(len(label) for label, *_ in rows)
     return [f"  {label:{width}}" + "".join(f"{c:>11}" for c in cells) for label, *cells in rows]
 
 
 def _missed(metrics: Metrics) -> list[str]:
     missed = [
-        label[:LONGEST_LABEL]
-        for label in _labels(metrics)
+        short
+        for label, short in _labels(metrics).items()
         if metrics[f"test/count{OF_CLASS}{label}"] and not metrics[f"test/recall{OF_CLASS}{label}"]
     ]
     if not missed:
         return []
-    names = ", ".join(missed[:3]) + (", ..." if len(missed) > 3 else "")
+    names = ", ".join(missed[:3]) + (" and others" if len(missed) > 3 else "")
     return [
         f"The model finds no test example of class {names}. For a rare class, try "
         "trainer.class_weight=balanced (for a pretrained model, trainer.finetune.class_weight)."

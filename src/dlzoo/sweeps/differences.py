@@ -25,7 +25,7 @@ def chosen_keys(configurations: list[Configuration]) -> list[str]:
 def following_keys(configurations: list[Configuration], chosen: list[str]) -> list[str]:
     """All the others that differ."""
     others = (key for key in _all_keys(configurations) if key not in (*chosen, CONTENT))
-    named = [f"{name}._target_" for name in NAMES if name in chosen]  # which the name tells
+    named = [f"{name}._target_" for name in ("trainer", *chosen)]  # which a name tells already
     return [key for key in others if key not in named and _varies(configurations, key, [])]
 
 
