@@ -55,7 +55,8 @@ def autoencoder(fit):
 
 
 def test_sizes_left_to_the_data_are_stored_as_numbers(classifier):
-    assert (classifier.config.model.hidden, classifier.config.trainer.batch_size) == ([64, 64], 16)
+    config = classifier.config
+    assert (config.model.hidden, config.trainer.batch_size) == ([128, 128, 128], 16)
 
 
 def test_the_baselines_are_scikit_learns_on_the_same_split(classifier, regressor):
