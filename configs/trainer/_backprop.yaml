@@ -10,5 +10,6 @@ weight_decay: 0.01
 label_smoothing: 0
 class_weight: null  # balanced makes every class count alike, however rare it is
 adversarial: 0  # length of the worst small change to each example, which is learnt too
+clean: true  # with adversarial, whether the unchanged example is still learnt
 base_rates: false  # for text: start the output biases at the tokens' frequencies
 restart: 0  # for text: the chance that a window starts from a zero state

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dlzoo.config.schema import StageSettings
+from dlzoo.config.stages import StageSettings
 
 
 class PlainRBM:

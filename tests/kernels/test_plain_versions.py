@@ -104,3 +104,15 @@ def test_a_rounded_weight_is_rounded_again_once_it_has_changed():
         assert products.affine(x, weight[1:].t()).tolist() == [[3] * 3] * 2
         weight[2] = 2
         assert products.affine(x, weight[1:].t()).tolist() == [[3, 6, 3]] * 2
+
+
+@pytest.mark.parametrize("data", ["dataset=digits", "dataset=xor", "trainer.schedule=linear"])
+def test_the_perceptrons_shortcut_makes_the_optimizers_own_updates(data):
+    settings = f"model=perceptron trainer.epochs=2 {data}"
+    with plain_versions():
+        plain = trained(settings)
+    with Calls() as calls:
+        quick = trained(settings)
+    assert calls.names.count("_fused_sgd_") < quick.stages[0].steps
+    torch.testing.assert_close(quick.model.state_dict(), plain.model.state_dict())
+    assert [row["loss"] for row in quick.history] == [row["loss"] for row in plain.history]

@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from dlzoo.evaluation.inference import inferring
 from dlzoo.runtime import device
 
 
@@ -11,3 +12,16 @@ from dlzoo.runtime import device
 def test_auto_takes_bfloat16_only_where_it_pays(monkeypatch, hardware, work, expected):
     monkeypatch.setattr(device, "has_bfloat16", lambda _: hardware)
     assert device.choose_dtype("auto", torch.device("cpu"), work) is expected
+
+
+def test_other_code_can_read_and_set_cudnns_flags_during_inference(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    cudnn = torch.backends.cudnn
+    with inferring():
+        assert not cudnn.allow_tf32 and "tf32" not in (
+            cudnn.conv.fp32_precision,
+            cudnn.rnn.fp32_precision,
+        )
+        with cudnn.flags(enabled=False):
+            pass
+    assert cudnn.allow_tf32

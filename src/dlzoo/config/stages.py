@@ -55,6 +55,7 @@ class BackpropSettings(StageSettings):
     label_smoothing: Fraction
     adversarial: NonNegativeFloat = 0
     class_weight: Literal["balanced"] | None = None
+    clean: bool = True
     base_rates: bool = False
     restart: Annotated[float, Field(ge=0, le=1)] = 0
 

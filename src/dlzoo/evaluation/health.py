@@ -33,9 +33,17 @@ def pseudo_likelihood(rbm: RBM, v: Tensor) -> Tensor:
     """Each row's Σᵢ log p(vᵢ | the others), estimated from a few of its units drawn at random."""
     drive, total = rbm.hidden_drive(v), v.new_zeros(len(v))
     summed_out = rbm.hidden.log_partition(drive)
-    flipped = torch.rand_like(v).topk(min(UNITS_FLIPPED, v.shape[1]), sorted=False).indices
+    flipped = _spread_out(min(UNITS_FLIPPED, v.shape[1]), v)
     for units in flipped.unbind(1):
         change = 1 - 2 * v.gather(1, units[:, None])
         other = rbm.hidden.log_partition(torch.addcmul(drive, change, rbm.weight[units]))
         total += F.logsigmoid(summed_out - other - change[:, 0] * rbm.visible_bias[units])
     return total * (v.shape[1] / flipped.shape[1])
+
+
+def _spread_out(count: int, v: Tensor) -> Tensor:
+    """For each row, evenly spaced places in a random order of the units, from a random start."""
+    rows, units = v.shape
+    start = torch.randint(units, (rows, 1), device=v.device)
+    places = start + torch.arange(count, device=v.device) * units // count
+    return torch.randperm(units, device=v.device)[places % units]

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from dlzoo.models.rbm import RBM
+from dlzoo.runtime.subnormals import flushing_subnormals
 from dlzoo.samplers.annealing import Base, anneal, schedule
 from dlzoo.samplers.scouts import log_mass
 
@@ -33,6 +34,7 @@ class Estimate:
 
 
 @torch.no_grad()
+@flushing_subnormals()
 def exact_log_z(rbm: RBM) -> float | None:
     """By listing the states of the layer that has fewer, if it has a million or so at most."""
     layers = [

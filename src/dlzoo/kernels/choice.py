@@ -38,6 +38,6 @@ def accelerated_by(kernel: Callable[..., Any]) -> Callable[[Plain], Plain]:
 def private(name: str) -> Any:
     """One of torch's private functions, or None in a version of torch that lacks it."""
     try:
-        return pkgutil.resolve_name(f"torch:{name}")
-    except AttributeError:
+        return pkgutil.resolve_name(name if ":" in name else f"torch:{name}")
+    except (AttributeError, ImportError):
         return None

@@ -1,4 +1,4 @@
-"""Matrix products by the quickest kernel. Torch's own float32 one runs at half speed on AMD.
+"""Matrix products by the kernel that is quickest on this processor.
 
 A product is taken in the precision of its inputs. Weights stay in float32, and are rounded here.
 """
@@ -14,7 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dlzoo.kernels import choice
-from dlzoo.runtime.device import has_bfloat16
+from dlzoo.runtime import processor
 
 _onednn_linear = choice.private("ops.mkldnn._linear_pointwise.default")
 _onednn_pack = choice.private("ops.mkldnn._reorder_linear_weight")
@@ -92,8 +92,8 @@ def _ready(weight: Tensor, x: Tensor, prepared: _Prepared) -> Tensor:
 
 def _packed(weight: Tensor, batch: int) -> Tensor:
     """A weight that many products will read, rearranged once and for all where that pays."""
-    quick_bfloat16 = weight.dtype is torch.bfloat16 and has_bfloat16(weight.device)
-    quick = weight.dtype is torch.float32 or quick_bfloat16
+    kernels = processor.kernels()
+    quick = {torch.float32: kernels.onednn, torch.bfloat16: kernels.bfloat16}.get(weight.dtype)
     if quick and not torch.is_grad_enabled() and _suits_onednn(weight, batch):
         return _onednn_pack(weight.t().contiguous(), batch)
     return weight
@@ -112,6 +112,7 @@ def _takes_onednn(x: Tensor, weight: Tensor, batch: int) -> bool:
         x.dtype is weight.dtype is torch.float32
         and not torch.compiler.is_compiling()  # as for ONNX
         and _suits_onednn(weight, batch)
+        and processor.kernels().onednn
         and not (torch.is_autocast_enabled("cpu") or _under_functorch())
     )
 

@@ -11,9 +11,10 @@ from torch import Tensor
 from torch.optim import SGD, Adam, AdamW, Muon, Optimizer
 
 from dlzoo.kernels import choice
+from dlzoo.kernels.muon import muon, rate_for_shape
 
 _PRIVATE = ("_fused_sgd_", "_fused_adam_", "_fused_adamw_", "_foreach_add_")
-_HAS_KERNELS = all(map(choice.private, _PRIVATE))
+_HAS_KERNELS = all(map(choice.private, _PRIVATE)) and rate_for_shape is not None
 _SGD_SETTINGS = ("momentum", "weight_decay", "dampening", "nesterov", "maximize")
 _ADAM_SETTINGS = ("weight_decay", "eps", "amsgrad", "maximize")
 _HIDDEN_FROM_COMPILER = ("add_param_group", "state_dict", "load_state_dict")
@@ -34,32 +35,27 @@ def quickly_made(kind: Any) -> Callable[..., Optimizer]:
 
 
 def takes_device_rate(optimizer: Optimizer) -> bool:
-    return type(optimizer) is Muon or is_fused(optimizer)
+    settings = optimizer.defaults
+    if not (_HAS_KERNELS and choice.wanted.get() and type(optimizer) in KERNELS):
+        return False
+    return bool(settings.get("fused", True)) and not settings.get("amsgrad")
 
 
 @torch.no_grad()
 def step(optimizer: Optimizer, rate: Tensor | None = None) -> None:
-    """`optimizer.step()`, bit for bit; or if it `takes_device_rate`, the same at this `rate`.
+    """`optimizer.step()`; or if it `takes_device_rate`, the same at this `rate`.
 
     These networks' updates are so short that torch's Python around a fused kernel takes as long as
     the kernel, so the kernel is called directly.
     """
-    if is_fused(optimizer):
-        optimizer._opt_called = True  # type: ignore[attr-defined]  # schedulers look for it
-        for group in optimizer.param_groups:
-            if parameters := [p for p in group["params"] if p.grad is not None]:
-                lr = group["lr"] if rate is None else rate
-                KERNELS[type(optimizer)](group, parameters, optimizer.state, lr)
-    elif rate is None:
+    if not takes_device_rate(optimizer):
         optimizer.step()
-    else:
-        _in_proportion(optimizer, rate)
-
-
-def is_fused(optimizer: Optimizer) -> bool:
-    settings = optimizer.defaults
-    direct = _HAS_KERNELS and choice.wanted.get() and type(optimizer) in KERNELS
-    return direct and bool(settings["fused"]) and not settings.get("amsgrad")
+        return
+    optimizer._opt_called = True  # type: ignore[attr-defined]  # schedulers look for it
+    for group in optimizer.param_groups:
+        if parameters := [p for p in group["params"] if p.grad is not None]:
+            lr = group["lr"] if rate is None else rate
+            KERNELS[type(optimizer)](group, parameters, optimizer.state, lr)
 
 
 def _sgd(group: dict[str, Any], parameters: Any, state: Any, lr: Any) -> None:
@@ -90,16 +86,4 @@ def _adam(group: dict[str, Any], parameters: Any, state: Any, lr: Any) -> None:
     kernel(parameters, [p.grad for p in parameters], means, squares, [], steps, lr=lr, **settings)
 
 
-def _in_proportion(optimizer: Optimizer, rate: Tensor) -> None:
-    """Muon's step is in proportion to its rate, so one at rate 1 can be shortened afterwards."""
-    [group] = optimizer.param_groups
-    before, own, group["lr"] = [weight.clone() for weight in group["params"]], group["lr"], 1.0
-    try:
-        optimizer.step()
-    finally:
-        group["lr"] = own
-    for weight, start in zip(group["params"], before, strict=True):
-        weight.sub_(start).mul_(rate).add_(start)
-
-
-KERNELS: dict[type, Callable[..., None]] = {SGD: _sgd, Adam: _adam, AdamW: _adam}
+KERNELS: dict[type, Callable[..., None]] = {SGD: _sgd, Adam: _adam, AdamW: _adam, Muon: muon}

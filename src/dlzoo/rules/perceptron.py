@@ -1,8 +1,13 @@
 """Rosenblatt's error-correction rule, without autograd."""
 
+from collections.abc import Iterable, Sequence
+from typing import Any
+
 import torch
 from torch import Tensor
 
+from dlzoo.kernels import choice
+from dlzoo.kernels.perceptron import correct_in_turn
 from dlzoo.models.perceptron import Perceptron
 from dlzoo.rules.rule import Rule
 
@@ -33,3 +38,13 @@ class ErrorCorrection(Rule):
             blame = blame[:, -model.out_features :]  # a lone unit's threshold does not learn
             model.weight.grad, model.bias.grad = blame.t() @ x, blame.sum(dim=0)
         return mistake.mean()
+
+    def descend(
+        self, batches: Sequence[tuple[Tensor, Any]], rates: Iterable[float]
+    ) -> list[Tensor]:
+        model, (xs, ys) = self.perceptron, zip(*batches, strict=True)
+        unchanged = type(self) is ErrorCorrection and type(model) is Perceptron
+        if not (unchanged and len(xs[0]) == 1 and xs[0].is_cpu and choice.wanted.get()):
+            return []
+        x, y = torch.cat(xs).flatten(1).float(), torch.cat(ys)
+        return list(correct_in_turn(model.weight, model.bias, x, y, list(rates)))

@@ -1,7 +1,7 @@
 """What the training loop asks of a rule."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 from torch import Tensor
@@ -28,6 +28,12 @@ class Rule(ABC):
     @abstractmethod
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         """Set the parameters' `.grad` for one batch, and return its loss, still on the device."""
+
+    def descend(
+        self, batches: Sequence[tuple[Tensor, Tensor | None]], rates: Iterable[float]
+    ) -> list[Tensor]:
+        """A shortcut under plain SGD: make these updates itself, and return each one's loss."""
+        return []
 
     def start_epoch(self, x: Tensor, y: Tensor | None) -> None:
         """Called before an epoch's first batch, with some of the training examples."""

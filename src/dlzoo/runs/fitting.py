@@ -24,7 +24,7 @@ from dlzoo.runs.loading import build_data, prepared_as_before
 from dlzoo.runs.recorder import Pruner, Recorder
 from dlzoo.runs.run import Run
 from dlzoo.runs.shared_stages import SharedStages
-from dlzoo.runtime import distributed
+from dlzoo.runtime import distributed, processor
 from dlzoo.runtime.device import choose_device, in_float32, using_threads
 from dlzoo.runtime.distributed import Led, by_leader
 from dlzoo.training.auto_sizes import adapted
@@ -163,6 +163,7 @@ def _new_folder(config: Config, training: Training) -> Iterator[RunFolder]:
         "device": str(training.data.train.x.device),
         "threads": torch.get_num_threads(),
         "ranks": distributed.ranks,
+        "kernels": processor.kernels()._asdict(),
         "precision": {stage.name: stage.precision for stage in training.stages},
     }
     with _held(folder):
@@ -180,7 +181,7 @@ def _as_it_began(folder: RunFolder) -> Iterator[None]:
             f"This run began on {count}, each with its own chains and draws. Continue it by "
             f"{messages.resuming_command(folder, ranks)}, or start from init_from=RUN."
         )
-    with using_threads(threads):
+    with using_threads(threads), processor.using_kernels(folder.read_kernels()):
         yield
 
 

@@ -25,6 +25,7 @@ from dlzoo.runtime.files import atomic_write, remove_partials, write_bytes
 
 if TYPE_CHECKING:
     from dlzoo.data.specs.spec import Spec
+    from dlzoo.runtime.processor import Kernels
 
 FORMAT = 1
 LIBRARIES = ("dlzoo", "torch", "numpy", "scikit-learn", "hydra-core")
@@ -161,6 +162,13 @@ class RunFolder:
         with reading(self.about):
             machine = json.loads(self.about.read_bytes())["machine"]
             return int(machine["threads"]), int(machine.get("ranks", 1))
+
+    def read_kernels(self) -> "Kernels":
+        from dlzoo.runtime.processor import Kernels
+
+        with reading(self.about):
+            machine = json.loads(self.about.read_bytes())["machine"]
+            return Kernels(**machine.get("kernels", migrations.KERNELS))
 
     def write_checkpoint(self, state: dict[str, Any]) -> None:
         write_state(self.checkpoint, state)

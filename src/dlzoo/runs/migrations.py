@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
     from dlzoo.training.loop import Training
 
+KERNELS = {"bfloat16": True, "onednn": True}  # for a run that did not store its own
+
 
 def ranking_of(metrics: list[str]) -> Ranking:
     """For a run that did not store its ranking."""

@@ -13,12 +13,13 @@ from dlzoo.runs.folder import RunFolder
 from dlzoo.runs.loading import build_data, require_same_data
 from dlzoo.runs.run import Run
 from dlzoo.runtime.device import using_threads
+from dlzoo.runtime.processor import using_kernels
 
 log = logging.getLogger(__name__)
 
 
 def repeat(path: Path, config: Config, context: JobContext) -> Run:
-    """With as many threads as the original had, since the last bits of a sum depend on them."""
+    """With the threads and kernels of the original, since the last bits of a sum depend on them."""
     original = RunFolder.existing(path)
 
     def data_of(config: Config) -> Data:
@@ -31,5 +32,5 @@ def repeat(path: Path, config: Config, context: JobContext) -> Run:
         return data
 
     threads, _ = original.read_workforce()
-    with using_threads(threads):
+    with using_threads(threads), using_kernels(original.read_kernels()):
         return start(config, replace(context, data_of=data_of))

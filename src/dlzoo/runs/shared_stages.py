@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from dlzoo.config.schema import Config
 from dlzoo.config.targets import foreign_code
 from dlzoo.runs.folder import read_state, write_state
+from dlzoo.runtime import processor
 from dlzoo.training.loop import Outcome, Training
 from dlzoo.training.stage import Stage
 
@@ -35,7 +36,8 @@ class SharedStages:
             if key not in LEFT_OUT and not key.startswith("trainer.finetune.")
         }
         data = training.data
-        machine = torch.__version__, torch.get_num_threads(), data.train.x.device.type
+        device = data.train.x.device.type
+        machine = torch.__version__, torch.get_num_threads(), processor.kernels(), device
         history = hashlib.sha256(repr((settings, data.spec.digest, machine)).encode())
         for stage in training.stages:
             if stage.model is not training.model and not stage.settings.keep_every:

@@ -1,6 +1,6 @@
 """Where the work runs, and in which precision."""
 
-import os
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,10 +8,12 @@ from contextlib import contextmanager
 import torch
 
 from dlzoo.errors import DlzooError
+from dlzoo.runtime import processor
+
+log = logging.getLogger(__name__)
 
 # Multiply-adds in a step below which converting to bfloat16 costs more than it saves.
 BFLOAT16_PAYS = 5_000_000
-WITHOUT_BFLOAT16 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE", "AVX512_CORE_VNNI")
 
 
 def working_gpus() -> list[int]:
@@ -56,9 +58,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 itself. Emulating it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
-    if os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper() in WITHOUT_BFLOAT16:
-        return False
-    return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return processor.kernels().bfloat16
 
 
 def choose_dtype(precision: str, device: torch.device, multiply_adds: int) -> torch.dtype:
@@ -66,6 +66,8 @@ def choose_dtype(precision: str, device: torch.device, multiply_adds: int) -> to
     if precision == "auto":
         pays = has_bfloat16(device) and multiply_adds >= BFLOAT16_PAYS
         return torch.bfloat16 if pays else torch.float32
+    if precision == "bfloat16" and not has_bfloat16(device):
+        log.warning(f"{device} lacks bfloat16, so this will be slow. precision=auto is quicker.")
     return getattr(torch, precision)
 
 

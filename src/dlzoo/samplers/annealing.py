@@ -12,6 +12,7 @@ from dlzoo.kernels.products import reusing_weights
 from dlzoo.models.rbm import RBM
 from dlzoo.runtime import graphs
 from dlzoo.runtime.replay import Function, Replay, Tensors
+from dlzoo.runtime.subnormals import flushing_subnormals
 from dlzoo.samplers.gibbs import gibbs_step
 
 STEPS_AT_ONCE = 50
@@ -42,6 +43,7 @@ def schedule(steps: int) -> np.ndarray:
 
 
 @torch.no_grad()
+@flushing_subnormals()
 def anneal(rbm: RBM, base: Base, v: Tensor, betas: np.ndarray) -> tuple[Tensor, Tensor]:
     """Carry draws v at the first β through the others, with one Gibbs step at each.
 

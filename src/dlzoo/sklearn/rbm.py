@@ -34,6 +34,7 @@ PARAMETERS = {
     "trainer.lr": "learning_rate",
     "trainer.batch_size": "batch_size",
     "trainer.epochs": "n_iter",
+    "device": "device",
 }
 AS_SCIKIT_LEARN = {
     "trainer.persistent": True,
@@ -48,6 +49,7 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
 
     It has the parameters, attributes and methods of `sklearn.neural_network.BernoulliRBM`. Unlike
     that, `fit` shuffles the examples, and lowers the rate to 0 over the last fifth of its updates.
+    It trains on `device`, and answers on the CPU.
     """
 
     def __init__(
@@ -59,10 +61,11 @@ class BernoulliRBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
         n_iter: int = 10,
         verbose: int = 0,
         random_state: int | np.random.RandomState | None = None,
+        device: str = "auto",
     ) -> None:
         self.n_components, self.learning_rate = n_components, learning_rate
         self.batch_size, self.n_iter = batch_size, n_iter
-        self.verbose, self.random_state = verbose, random_state
+        self.verbose, self.random_state, self.device = verbose, random_state, device
 
     @in_float32()
     def fit(self, X: Any, y: Any = None) -> "BernoulliRBM":

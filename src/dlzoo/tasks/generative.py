@@ -190,7 +190,7 @@ class Joint(WithLikelihood, Classify):
         super().__init__(model, spec)
         self.rbm = model.top
 
-    @torch.no_grad()
+    @inferring()
     def signs(self, splits: Iterable[Split]) -> Scores:
         seen = (self.model.top_inputs(split.x, split.y) for split in splits)
         return health(self.rbm, *seen)

@@ -109,7 +109,7 @@ class NextToken(NextStep):
         """At least as often as scoring meets a zero state."""
         return max(self.spec.shape[0] / self.spec.context if self.spec.context else 0, least)
 
-    @torch.no_grad()
+    @inferring()
     def start_at_base_rates(self, train: Split) -> None:
         """Then a state that tells nothing gives the common tokens, from which the text recovers."""
         assert train.y is not None and self.spec.outputs

@@ -6,9 +6,8 @@ from functools import wraps
 from numbers import Integral, Real
 from typing import Any
 
-import torch
-
 from dlzoo.errors import DlzooError
+from dlzoo.evaluation.inference import inferring
 from dlzoo.runtime.random import seeded
 
 LEAST = {"n": 1, "steps": 1, "frames": 1, "top_k": 1, "temperature": 0}
@@ -29,7 +28,7 @@ def sampled(draw: Callable[..., Any]) -> Callable[..., Any]:
                 raise DlzooError(f"{key} should be a whole number, not {value!r}.")
             if key in LEAST and not value >= LEAST[key]:
                 raise DlzooError(f"{key} should be {LEAST[key]} or more, not {value}.")
-        with torch.no_grad(), seeded("sample", seed, device=next(task.model.parameters()).device):
+        with inferring(), seeded("sample", seed, device=next(task.model.parameters()).device):
             return draw(task, **how)
 
     return checked

@@ -2,8 +2,8 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -18,6 +18,7 @@ from dlzoo.runtime.allocation import keeping_freed_memory
 from dlzoo.runtime.device import repeatable_convolutions
 from dlzoo.runtime.memory import explaining_shortage
 from dlzoo.runtime.random import seeded
+from dlzoo.runtime.subnormals import flushing_subnormals
 from dlzoo.tasks import Task
 from dlzoo.training.batches import Batches
 from dlzoo.training.callbacks import Callback, Callbacks
@@ -154,7 +155,7 @@ class Training:
 
     def _train(self, updates: Updates, observer: Observer) -> Outcome:
         stage, optimization = updates.stage, updates.optimization
-        at, device = self.position, self.data.train.x.device
+        at = self.position
         observer.stage_started(stage, at.step)
         self.callbacks.stage_started(stage)
         observer.advanced(at.step)
@@ -166,11 +167,11 @@ class Training:
             order = batches.order(epoch)
             if not done:
                 optimization.start_epoch(epoch)
-                with seeded(self.seed, stage.name, "start of epoch", epoch, device=device):
+                with self._computing(stage, "start of epoch", epoch):
                     stage.rule.start_epoch(sample.x, sample.y)
             for first in range(done, len(order), batches.span_steps):
                 stage.set_training_mode()
-                with seeded(self.seed, stage.name, stream, at.step, device=device):
+                with self._computing(stage, stream, at.step):
                     span = batches.gather(order[first : first + batches.span_steps])
                     stage.rule.start_span(range(at.step, at.step + len(span)), *span[0])
                     losses = updates(span, at.step)
@@ -181,6 +182,13 @@ class Training:
                 observer.advanced(at.step)
         weights = at.best_weights or stage.model.state_dict()
         return {"weights": weights, "rows": self._rows_of(stage)}
+
+    @contextmanager
+    def _computing(self, stage: Stage, *moment: object) -> Iterator[None]:
+        """A rule's draws depend only on the moment, and subnormal numbers do not slow it."""
+        device = self.data.train.x.device
+        with seeded(self.seed, stage.name, *moment, device=device), flushing_subnormals():
+            yield
 
     def _rows_of(self, stage: Stage) -> list[dict[str, Any]]:
         return [row for row in self.history if row["stage"] == stage.name]
@@ -198,9 +206,7 @@ class Training:
 
     def _end_epoch(self, stage: Stage, optimization: Optimization) -> dict[str, Any]:
         at = self.position
-        with seeded(
-            self.seed, stage.name, "end of epoch", at.step, device=self.data.train.x.device
-        ):
+        with self._computing(stage, "end of epoch", at.step):
             stage.rule.end_epoch()
         scores = distributed.by_leader(partial(self.monitor.scores, stage)) if self.scored else {}
         distributed.follow_leader(stage.model.buffers())  # which it may have calibrated

@@ -2,9 +2,8 @@
 
 import math
 
-import torch
-
 from dlzoo.data.splits import Data, Split
+from dlzoo.evaluation.inference import inferring
 from dlzoo.runtime.random import seeded
 from dlzoo.training.stage import Stage
 
@@ -24,7 +23,7 @@ class Monitor:
             scores = task.score(stage.weighted(self.val), "val") | task.score(self.train, "train")
             return scores | stage.task.signs(self.seen_by(stage, split) for split in few)
 
-    @torch.no_grad()
+    @inferring()
     def seen_by(self, stage: Stage, split: Split) -> Split:
         """As the stage's rule gets it."""
         x = self.data.spec.prepare(split.x)

@@ -102,6 +102,17 @@ class Optimization:
             torch.nn.utils.clip_grad_norm_(self.parameters, self.settings.clip)
         return loss
 
+    @property
+    def is_plain_descent(self) -> bool:
+        """Whether an update is only the rate times this rank's gradient, for every parameter."""
+        extras = ("momentum", "weight_decay", "maximize")
+        return (
+            type(self.optimizer) is torch.optim.SGD
+            and not any(group[key] for group in self.optimizer.param_groups for key in extras)
+            and not (self.settings.clip or self.settings.freeze or self.scheduler)
+            and distributed.ranks == 1
+        )
+
     def obstacle_to_replay(self) -> str | None:
         schedule, scheduler = self.settings.schedule, self.scheduler
         if not vars(rule := type(self.stage.rule)).get("replayable"):
@@ -170,7 +181,7 @@ class Optimization:
         }
         if "betas" in takes:
             offers["betas"] = (settings.momentum, takes["betas"].default[1])
-        if kind in stepping.KERNELS:
+        if kind in stepping.KERNELS:  # an offer that it does not name is left out
             offers["fused"] = not settings.optimizer.arguments.get("foreach")
 
         def make(*groups: dict[str, Any]) -> torch.optim.Optimizer:
@@ -185,7 +196,7 @@ class Optimization:
             groups = [{"params": [p for p in self.parameters if p.ndim != 2], "weight_decay": 0.0}]
             if tables:
                 groups.append({"params": tables, "weight_decay": settings.weight_decay})
-            helper = torch.optim.AdamW(groups, fused=True)
+            helper = stepping.quickly_made(torch.optim.AdamW)(groups, fused=True)
             return [make({"params": matrices}), helper]
         if not (settings.weight_decay and "weight_decay" in takes):
             return [make({"params": self.parameters})]

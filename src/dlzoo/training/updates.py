@@ -30,8 +30,7 @@ class Updates:
         """Learn from these batches, the first of which is step `first`, and return their losses."""
         optimization, rule = self.optimization, self.stage.rule
         if self.replay is None or self.replay.given_up:
-            steps = enumerate(batches, first)
-            return torch.stack([optimization.update(x, y, step) for step, (x, y) in steps])
+            return self._one_by_one(batches, first)
 
         device = batches[0][0].device
         numbers = [optimization.set_rate(first + n) for n in range(len(batches))]
@@ -53,6 +52,16 @@ class Updates:
     def close(self) -> None:
         """Free the recordings now, and not at some moment when a later one is in use."""
         self.replay = None
+
+    def _one_by_one(self, batches: list[Batch], first: int) -> Tensor:
+        """The last always goes through the optimizer, which leaves a gradient to log."""
+        optimization, losses = self.optimization, []
+        if optimization.is_plain_descent and len(batches) > 1:
+            rates = map(optimization.set_rate, range(first, first + len(batches) - 1))
+            losses = self.stage.rule.descend(batches[:-1], rates)
+        for step, (x, y) in enumerate(batches[len(losses) :], first + len(losses)):
+            losses.append(optimization.update(x, y, step))
+        return torch.stack(losses)
 
     def _learn(self, inputs: Tensors) -> Tensors:
         rule, xs = self.stage.rule, inputs["x"].unbind()
