@@ -116,5 +116,7 @@ rbm_mnist_best:
 dbn_mnist_up_down:
   settings: model=dbn dataset=mnist trainer=up_down
   published: {Hinton et al. 2006: 0.0125}
+dbn_mnist_unperturbed:
+  published: {Hinton & Salakhutdinov 2006: 0.012}
 dbn_mnist_best:
   published: {Hinton & Salakhutdinov 2006: 0.012}

@@ -13,8 +13,6 @@ dataset:
 trainer:
   epochs: 70
   batch_size: 250
-  optimizer:
-    _target_: torch.optim.AdamW
   lr: 0.003
   weight_decay: 0.05
 augment:

@@ -1,13 +1,16 @@
 # @package _global_
+# Departs from the 2006 paper: fine-tuning learns from adversarial copies of the images.
+# Like dropout, they know nothing of how the pixels are arranged.
 model:
-  input_dropout: 0.2  # more noise, here or in the hidden layers, did no better on validation data
+  input_dropout: 0.1  # more noise did worse on validation data
 dataset:
   val_size: 1000  # enough to watch; hold out more to compare settings
 trainer:
   pretrain:
-    epochs: 10  # the papers took 30 to 50; a falling rate needs fewer
+    epochs: 4  # the papers took 30 to 50; a falling rate needs fewer
   finetune:
-    epochs: 20
+    epochs: 16
     batch_size: 250
-    lr: 0.002  # much higher rates wash the pretrained features out
-    label_smoothing: 0.1
+    lr: 0.005
+    adversarial: 1.5
+    clean: false

@@ -6,10 +6,8 @@ model:
 dataset:
   val_size: 2000
 trainer:
-  epochs: 20
-  batch_size: 500
-  optimizer:
-    _target_: torch.optim.Muon
-  lr: 0.004
-  weight_decay: 0.2
+  epochs: 60
+  batch_size: 250
+  lr: 0.002
+  weight_decay: 0.1
   label_smoothing: 0.1

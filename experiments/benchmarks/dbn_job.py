@@ -36,7 +36,8 @@ def plain_job(seed, folder):
     adamw = plain.adamw_like(model, settings, settings.epochs * -(-len(x) // settings.batch_size))
     loss = nn.CrossEntropyLoss(label_smoothing=settings.label_smoothing)
     for _ in range(settings.epochs):
-        plain.epoch(model, plain.in_memory(x, data.train.y, settings.batch_size), loss, *adamw)
+        batches = plain.in_memory(x, data.train.y, settings.batch_size)
+        plain.epoch(model, plain.adversarial(model, batches, settings.adversarial), loss, *adamw)
     error = plain.error(model, data.test.x.flatten(1) / 255, data.test.y)
     (folder / "metrics.json").write_text(json.dumps({"test/error": error}))
 

@@ -107,6 +107,14 @@ def in_memory(x: Tensor, y: Tensor, batch_size: int) -> Iterable[tuple[Tensor, T
     )
 
 
+def adversarial(model, batches, length):
+    for x, y in batches:
+        loss = F.cross_entropy(model.eval()(x.requires_grad_()), y, reduction="sum")
+        [gradient] = torch.autograd.grad(loss, x)
+        model.train()
+        yield x.detach() + length * F.normalize(gradient), y
+
+
 def epoch(
     model: nn.Module,
     batches: Iterable[tuple[Tensor, Tensor]],

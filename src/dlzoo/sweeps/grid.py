@@ -81,11 +81,11 @@ def resume(words: Sequence[str], trust: bool) -> None:
     if request.longer:
         raise DlzooError("A sweep keeps its settings. Give more epochs to its runs one by one.")
     jobs = dict(enumerate(_stored_jobs(sweep := SweepFolder(request.folder))))
-    files = {job.config.flat().get("dataset.path") for job in jobs.values() if job.config}
-    if len(files) > 1 and "dataset.path" in request.changes:
-        raise DlzooError(
-            "This sweep reads several files. Put them back, or resume its runs singly."
-        )
+    for key in request.changes.keys() & {"dataset.path", "dataset.test_path"}:
+        if len({job.config.flat().get(key) for job in jobs.values() if job.config}) > 1:
+            raise DlzooError(
+                "This sweep reads several files. Put them back, or resume its runs singly."
+            )
     for config in filter(None, (job.config for job in jobs.values())):
         config.moved(request.changes)  # which refuses a path for data that has none
         if not trust:
