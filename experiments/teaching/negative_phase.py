@@ -8,6 +8,7 @@ from dlzoo.training.loop import Observer
 
 RBM = "model=rbm dataset=digits dataset.binarize=threshold model.hidden=12 trainer.weight_decay=0"
 TRAINING = "trainer.epochs=150 trainer.lr=0.4 trainer.momentum=0 trainer.initial_momentum=0"
+AS_PUBLISHED = "trainer.scouts=0 trainer.base_rates=false"
 METHODS = {
     "CD-1": "",
     "CD-10": "trainer.gibbs_steps=10",
@@ -31,7 +32,7 @@ figure, axes = panels(1, width=6.5)
 for colour, (name, settings) in enumerate(METHODS.items()):
     curves = []
     for seed in (0, 1, 2):
-        train(f"{RBM} {TRAINING} {settings} seed={seed}", Likelihood)
+        train(f"{RBM} {TRAINING} {AS_PUBLISHED} {settings} seed={seed}", Likelihood)
     low, high = (runs := torch.tensor(curves)).aminmax(dim=0)
     axes.plot(range(1, 151), runs.mean(dim=0), color=f"C{colour}", label=name)
     axes.fill_between(range(1, 151), low, high, color=f"C{colour}", alpha=0.2, linewidth=0)
