@@ -18,7 +18,9 @@ def test_training_prints_plain_progress_and_ends_with_the_result_and_the_folder(
     output = command("train", *QUICK_MLP, "output_dir=my 运行=1")
     error = dlzoo.load("my 运行=1").metrics["test/error"]
     assert "epoch 1/1" in output and "\x1b" not in output
-    assert f"test/error  {error:.2%}" in output and "Run folder: my 运行=1" in output
+    assert (
+        f"test/error {error:.2%}" in " ".join(output.split()) and "Run folder: my 运行=1" in output
+    )
     assert f"{error:.2%}" in command("evaluate", "run=my 运行=1")
 
 

@@ -9,7 +9,8 @@ import torch
 
 import dlzoo
 from dlzoo.config.catalog import Catalog
-from dlzoo.runs.folder import FORMAT
+from dlzoo.config.compose import compose
+from dlzoo.runs.folder import FORMAT, RunFolder
 
 FIXTURES = Path(__file__).with_name("fixtures")
 ANSWERS = sorted(FIXTURES.glob("format_*/*.npz"))
@@ -42,3 +43,12 @@ def test_a_stored_checkpoint_trains_on_to_the_stored_weights(folder):
         resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=1e-4
     )
     assert len(resumed.history) == len(whole.history)
+
+
+@pytest.mark.parametrize("name", ["dbn", "perceptron"])
+def test_a_stored_config_is_the_same_as_one_with_todays_neutral_settings(name):
+    stored = RunFolder(Path(__file__).parent / "fixtures/format_1" / name).read_config()
+    today = compose([f"model={name}"])
+    assert today.flat().keys() > stored.flat().keys()
+    assert today.identity().keys() == stored.identity().keys()
+    assert today.identity().get("trainer.pretrain.momentum") in (None, 0.9)

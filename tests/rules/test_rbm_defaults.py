@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import torch
-from helpers import trained, training_of, with_planted_mode
+from helpers import contrastive, tiny_rbm, trained, training_of, with_planted_mode
 
 from dlzoo.evaluation.partition import exact_log_z
+from dlzoo.rules.negative_phase import NegativePhase
 from dlzoo.sklearn import BernoulliRBM
 from dlzoo.training.loop import Observer
 
@@ -72,3 +73,18 @@ def test_persistent_chains_improve_steadily():
     ).history
     errors = np.array([row["val/squared_error"] for row in history])
     assert (errors[1:] < 1.1 * errors[:-1]).all() and errors[-1] < errors[0]
+
+
+@pytest.mark.parametrize(("chains", "staying"), [(1, 31), (10, 22), (32, 0)])
+def test_the_best_scouts_make_up_for_few_chains_and_are_checkpointed(chains, staying):
+    rbm, v = tiny_rbm().float(), torch.ones(chains, 4)
+    phase, other = (NegativePhase(rbm, contrastive(persistent=True), torch.float32) for _ in "12")
+    with torch.no_grad():
+        phase(v, rbm.hidden_drive(v))
+    phase.scout(v)
+    assert len(phase.state_dict().get("staying", [])) == staying
+    other.load_state_dict(phase.state_dict())
+    for each in (phase, other):
+        torch.manual_seed(0)
+        each.scout(v)
+    torch.testing.assert_close(other.state_dict(), phase.state_dict())

@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from dlzoo.config.sameness import essentials
 from dlzoo.config.sections import DECLARATIONS, Fraction, Section, Target
 from dlzoo.config.stages import Trainer
 from dlzoo.errors import DlzooError, unknown
@@ -26,9 +27,6 @@ S = TypeVar("S", bound=Section)
 UNSET: Any = None  # a default that is never read: only the keys that were set are passed on
 PLACES = ("output_dir", "data_dir", "device")  # where a run happens, as against what it is
 FILES = ("dataset.path", "dataset.test_path")
-# A stored config may be older than these settings, and is the same as one that leaves them so.
-AS_BEFORE = {"dataset.folds": None, "dataset.fold": 0, "dataset.group": None, "dataset.seed": 0}
-AS_BEFORE |= {"trainer.class_weight": None, "trainer.finetune.class_weight": None}
 MOVABLE = ("device", "data_dir", *FILES)  # what may change when it resumes
 FigureFormat = Literal["png", "pdf", "svg"]
 Sizes = Annotated[
@@ -193,11 +191,7 @@ class Config(Section):
 
     def identity(self) -> dict[str, Any]:
         """Those settings, less where a user's file is now: its digest tells what it holds."""
-        return {
-            key: value
-            for key, value in self.flat().items()
-            if key not in FILES and (key, value) not in AS_BEFORE.items()
-        }
+        return {key: value for key, value in essentials(self.flat()).items() if key not in FILES}
 
     def moved(self, places: Mapping[str, str | None]) -> "Config":
         """The same run, with its device, data_dir or files as they are now."""

@@ -10,7 +10,7 @@ from dlzoo.models.rbm import RBM
 from dlzoo.samplers.gibbs import Gibbs, Reconstruction
 from dlzoo.samplers.metropolis import Metropolis, Proposal, RandomWalk, Redraw
 from dlzoo.samplers.sampler import Sampler
-from dlzoo.samplers.scouts import heavier_mode
+from dlzoo.samplers.scouts import explore, scattered
 from dlzoo.samplers.tempering import Tempering
 
 SCOUT_EVERY = 40  # updates
@@ -23,6 +23,7 @@ class NegativePhase:
         self.rbm, self.settings, self.dtype = rbm, settings, dtype
         self.sampler, self.persistent = _sampler(rbm, settings), settings.chains_persist
         self.stray: Tensor | None = None  # where scouts have sent the first chain, if it restarts
+        self.staying: Tensor | None = None  # scouts that go on from where they were
 
     def __call__(self, v: Tensor, hidden_drive: Tensor) -> tuple[Tensor, Tensor]:
         """As many visible states as v has, and the hidden units' means given those."""
@@ -48,22 +49,34 @@ class NegativePhase:
     @torch.no_grad()
     def scout(self, v: Tensor) -> None:
         """If scouts find a mode that outweighs all that the chains visit, one chain goes there."""
-        rbm, sampler, scouts = self.rbm, self.sampler, self.settings.scouts
         if not self.persistent:
-            self.stray = heavier_mode(rbm, v, scouts)
-        elif sampler.chains and (found := heavier_mode(rbm, sampler.visible, scouts)) is not None:
-            sampler.move(int(torch.randint(len(sampler.visible), ())), found[0])
+            found, heavier = explore(self.rbm, self._scouts(v.dtype), v)
+            self.stray = found[:1] if heavier else None
+        elif self.sampler.chains:
+            chains = self.sampler.visible
+            found, heavier = explore(self.rbm, self._scouts(chains.dtype), chains)
+            if heavier:
+                self.sampler.move(int(torch.randint(len(chains), ())), found[0])
+            # A few chains leave narrow modes unvisited, so the best scouts make up their number.
+            self.staying = found[: len(found) - len(chains)] if len(found) > len(chains) else None
+
+    def _scouts(self, dtype: torch.dtype) -> Tensor:
+        staying = [] if self.staying is None else [self.staying]
+        fresh = self.settings.scouts - sum(map(len, staying))
+        return torch.cat([*staying, scattered(self.rbm, fresh, dtype)])
 
     def state_dict(self) -> dict[str, Tensor]:
         chains = self.sampler.chains
         if not self.persistent:
             chains = {name: chains[name] for name in chains.keys() & {"accepted", "tries"}}
-        return chains if self.stray is None else chains | {"stray": self.stray}
+        scouted = {"stray": self.stray, "staying": self.staying}
+        return chains | {name: v for name, v in scouted.items() if v is not None}
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
-        states = state.keys() & {"visible", "hidden_drive", "stray"}
+        states = state.keys() & {"visible", "hidden_drive", "stray", "staying"}
         self.sampler.chains = state | {name: state[name].to(self.dtype) for name in states}
         self.stray = self.sampler.chains.pop("stray", None)
+        self.staying = self.sampler.chains.pop("staying", None)
 
 
 def _sampler(rbm: RBM, settings: ContrastiveSettings) -> Sampler:

@@ -11,7 +11,7 @@ from typing import Any, cast
 import torch
 
 from dlzoo.config.compose import Resume
-from dlzoo.config.schema import Config
+from dlzoo.config.schema import Config, check
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.data.splits import Data
 from dlzoo.errors import DlzooError
@@ -100,6 +100,10 @@ def carry_on(config: Config, context: JobContext = ALONE) -> Run:
     """Continue the run that this very config began."""
     folder = _led(str(config.output_dir))
     folder.require_run()
+    if config.model.arguments.get("hidden") == "auto":  # another version may choose other sizes
+        values = config.as_dict()
+        values["model"]["hidden"] = folder.read_config().model.arguments["hidden"]
+        config = check(values)
     return _continue(folder, config, context)
 
 

@@ -53,12 +53,13 @@ def log_mass(rbm: RBM, drive: Tensor) -> Tensor:
     return gap + rbm.visible.log_partition(drive) + summed_out
 
 
-def heavier_mode(rbm: RBM, known: Tensor, scouts: int) -> Tensor | None:
-    """A (1, visible) state in a mode that outweighs those of all `known` states, or None."""
-    found = settled(rbm, scattered(rbm, scouts, known.dtype), SCOUT_STEPS)
+def explore(rbm: RBM, scouts: Tensor, known: Tensor) -> tuple[Tensor, bool]:
+    """Where the scouts get to, heaviest first; and whether that outweighs all `known` states."""
+    found = settled(rbm, scouts, SCOUT_STEPS)
     masses = log_mass(rbm, mode_near(rbm, torch.cat([found, known]), steps=1))
-    of_found, of_known = masses[:scouts], masses[scouts:]
-    return found[of_found.argmax(), None] if of_found.max() > of_known.max() + MARGIN else None
+    of_found, of_known = masses[: len(found)], masses[len(found) :]
+    order = of_found.argsort(descending=True, stable=True)
+    return found[order], bool(of_found.max() > of_known.max() + MARGIN)
 
 
 def _of_every_density(units: Units, like: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from dlzoo.config import schema
 from dlzoo.config.compose import Composer, read_resume
 from dlzoo.config.overrides import PATH_KEYS, grid
 from dlzoo.config.paths import for_shell, short
+from dlzoo.config.sameness import essentials
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
 from dlzoo.runs.folder import read_json, reading
@@ -52,7 +53,7 @@ class Job:
     def identity(self) -> str:
         if self.config is None:
             return repr(sorted(self.words))
-        settings = sorted(self.config.flat().items())
+        settings = sorted(essentials(self.config.flat()).items())
         return repr([(k, Path(v).resolve() if v and k in PATH_KEYS else v) for k, v in settings])
 
 

@@ -20,6 +20,7 @@ from dlzoo.config.overrides import (
     verbatim_value,
 )
 from dlzoo.config.paths import absolute, escaped, for_shell, short
+from dlzoo.config.sameness import essentials
 from dlzoo.config.schema import MOVABLE, Config
 from dlzoo.config.targets import refuse_foreign_code
 from dlzoo.errors import DlzooError
@@ -177,6 +178,7 @@ def _require_same_question(search: "Search", question: dict[str, Any]) -> None:
     """Trials can be ranked together only if they differ in nothing but their points."""
     study, question = search.study(), question | {"space": search.space}
     first = study.user_attrs.get("question", question)
+    first = first | {"settings": essentials(first["settings"])}
     metric = study.user_attrs.get("metric") if study.trials else None
     changed = [key for key in question if first.get(key, question[key]) != question[key]]
     if search.metric and metric and search.metric != metric:
