@@ -135,9 +135,12 @@ def trial(table: Table, settings: list[str], validating: bool) -> Scores:
         "Boosting": mlp[f"baseline/boosting_{table.metric}"],
         "Linear": mlp[f"baseline/{table.metric}"],
     }
-    found = {name: 100 * value if table.task == CLASSES else value for name, value in found.items()}
+    return {name: 100 * value if table.task == CLASSES else value for name, value in found.items()}
+
+
+def coding_trial(table: Table, settings: list[str], validating: bool) -> Scores:
     coded = scores(["model=autoencoder", *table.settings, *settings], validating)
-    return found | {
+    return {
         "Autoencoder": coded["test/squared_error"],
         "PCA": coded["baseline/squared_error"],
     }
@@ -153,17 +156,19 @@ def spelt(values: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--autoencoder", action="store_true", help="in place of the predictors")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--only", nargs="+", metavar="TABLE")
     arguments, changes = parser.parse_known_args()
     log.setLevel("WARNING")
+    one = coding_trial if arguments.autoencoder else trial
     gaps: dict[str, list[float]] = {"error, in points": [], "MAE, in per cent": []}
     with tempfile.TemporaryDirectory() as folder:
         tables = (tuning_tables if arguments.tuning else unseen_tables)(Path(folder))
         wanted = (table for table in tables if table.name in (arguments.only or [table.name]))
         for place, table in enumerate(wanted):
             trials = pd.DataFrame(
-                trial(table, [*changes, f"seed={seed}", f"dataset.seed={seed}"], arguments.tuning)
+                one(table, [*changes, f"seed={seed}", f"dataset.seed={seed}"], arguments.tuning)
                 for seed in arguments.seeds
             )
             if not place:
@@ -172,7 +177,10 @@ def main() -> None:
                     + " --- |" * (trials.shape[1] + 2)
                 )
             cells = " | ".join(spelt(trials[column].tolist()) for column in trials)
-            print(f"| {table.name} | {table.metric} | {cells} |", flush=True)
+            metric = "squared_error" if arguments.autoencoder else table.metric
+            print(f"| {table.name} | {metric} | {cells} |", flush=True)
+            if arguments.autoencoder:
+                continue
             ours, theirs = trials["Chosen"].mean(), trials["Boosting"].mean()
             if table.task == CLASSES:
                 gaps["error, in points"].append(ours - theirs)

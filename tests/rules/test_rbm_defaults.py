@@ -88,3 +88,8 @@ def test_the_best_scouts_make_up_for_few_chains_and_are_checkpointed(chains, sta
         torch.manual_seed(0)
         each.scout(v)
     torch.testing.assert_close(other.state_dict(), phase.state_dict())
+
+
+def test_all_but_an_autoencoders_code_layer_start_at_base_rates():
+    *layers, _ = training_of("model=autoencoder dataset=flu").stages
+    assert [stage.settings.base_rates for stage in layers] == [True, True, False]
