@@ -1,13 +1,15 @@
 # @package _global_
-# The best DBN classifier here: adversarial fine-tuning, and no distortions.
+# The best DBN classifier here: the default recipe, for longer and with more regularisation.
 defaults:
   - override /model: dbn
   - override /dataset: mnist
   - _self_
 
 model:
-  input_dropout: 0.1
+  dropout: 0.1
 trainer:
+  pretrain:
+    epochs: 10
   finetune:
-    epochs: 30
-    adversarial: 1.5  # like dropout, it knows nothing of how the pixels are arranged
+    epochs: 60
+    weight_decay: 0.05  # without this and the dropout, a longer run overfits

@@ -48,7 +48,7 @@ class Greedy(Trainer):
     ) -> Stage:
         task, lr_key = task_for(part.layer, data.spec), "lr"
         if getattr(part.layer, "has_linear_code", False):
-            # From base rates, this layer leaves a code that fine-tunes to a far higher error.
+            # On tables, base rates made the code no better, and sometimes much worse.
             for_code = {"lr": settings.code_lr, "base_rates": False}
             settings, lr_key = settings.model_copy(update=for_code), "code_lr"
         return self.stage(
