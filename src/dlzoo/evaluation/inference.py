@@ -1,6 +1,5 @@
 """Running a model over many examples, a few at a time."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,10 +14,9 @@ SHARED_FROM = 2**15  # values; waking torch's other threads for fewer would cost
 
 
 @contextmanager
-def inferring(x: Tensor | None = None) -> Iterator[None]:
-    """Without gradients or subnormal numbers, and in true float32. `x` is the input, if known."""
-    small = x is not None and math.prod(x.shape) < SHARED_FROM
-    with torch.no_grad(), flushing_subnormals(all_threads=not small), _without_tf32():
+def inferring(all_threads: bool = True) -> Iterator[None]:
+    """Without gradients or subnormal numbers, and in true float32."""
+    with torch.no_grad(), flushing_subnormals(all_threads), _without_tf32():
         yield
 
 
@@ -40,8 +38,9 @@ def _without_tf32() -> Iterator[None]:
 
 def over_rows(function: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
     """function(x), for one that treats each row by itself, without holding all its temporaries."""
-    with inferring(x):
-        first = function(x[:ROWS_AT_ONCE])
+    block = x[:ROWS_AT_ONCE]
+    with inferring(all_threads=len(x) > ROWS_AT_ONCE or block.numel() >= SHARED_FROM):
+        first = function(block)
         if len(x) <= ROWS_AT_ONCE:
             return first
         result = first.new_empty(len(x), *first.shape[1:])

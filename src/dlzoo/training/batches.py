@@ -15,7 +15,6 @@ from dlzoo.evaluation.inference import over_rows
 from dlzoo.kernels.draws import bernoulli
 from dlzoo.runtime import distributed
 from dlzoo.runtime.random import generator
-from dlzoo.runtime.subnormals import flushing_subnormals
 from dlzoo.training.stage import Stage
 from dlzoo.training.weighting import drawn_by_weight
 
@@ -52,8 +51,7 @@ class Batches:
             width = self._inputs(torch.arange(1)).numel()
             reusable = stage.examples * width * stage.dtype.itemsize <= MOST_REUSED
         every_row = torch.arange(stage.examples)
-        with flushing_subnormals():  # for over_rows sees only the rows' numbers
-            self.transformed = over_rows(self._inputs, every_row) if reusable else None
+        self.transformed = over_rows(self._inputs, every_row) if reusable else None
 
     def order(self, epoch: int) -> tuple[Tensor, ...]:
         """The rows of each batch. They are drawn on the host, so that every device agrees."""
