@@ -50,8 +50,8 @@ def test_fitting_leaves_no_file_no_output_and_every_random_state(estimator, tmp_
 
 def test_the_rbm_has_scikit_learns_parameters_attributes_and_probabilities():
     ours, theirs = BernoulliRBM(9, n_iter=1), neural_network.BernoulliRBM(9, n_iter=1)
-    theirs = neural_network.BernoulliRBM().get_params()
-    assert BernoulliRBM().get_params() == theirs | {"device": "auto"}
+    usual = neural_network.BernoulliRBM().get_params()
+    assert BernoulliRBM().get_params() == usual | {"device": "auto"}
     ours.fit(PIXELS), theirs.fit(PIXELS)
     for name, _ in inspect.getmembers(theirs):
         if not name.startswith("_"):
