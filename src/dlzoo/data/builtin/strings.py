@@ -20,7 +20,7 @@ PITCH = 21  # the least step between digits, whose ink lies within 20 pixels
 
 
 @dataclass(frozen=True)
-class StringSpec(Spec):
+class StringSpec(Spec, kind="strings"):
     """Images whose target is up to `longest` classes, then one more output that means "end"."""
 
     longest: int = MOST

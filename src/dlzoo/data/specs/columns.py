@@ -32,7 +32,7 @@ NAN_TO_PANDAS = {"None", "<NA>", "#NA", "-NaN", "-nan"}
 
 
 @dataclass(frozen=True)
-class TableSpec(WrittenSpec):
+class TableSpec(WrittenSpec, kind="table"):
     """Stored examples have a value for each of `columns`: a number, or a category's number.
 
     A network sees the standardised numbers, then a flag for each of `gappy`, then the categories

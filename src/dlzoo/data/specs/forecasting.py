@@ -17,7 +17,7 @@ from dlzoo.errors import DlzooError
 
 
 @dataclass(frozen=True)
-class SeriesSpec(WrittenSpec):
+class SeriesSpec(WrittenSpec, kind="series"):
     """Stored examples are (window, columns) of standardised values, the target's first.
 
     A network sees each column as its distance from the window's last value, in units of the

@@ -3,23 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from dlzoo.data.builtin.strings import StringSpec
-from dlzoo.data.specs.columns import TableSpec
-from dlzoo.data.specs.forecasting import SeriesSpec
-from dlzoo.data.specs.pictures import PictureSpec
-from dlzoo.data.specs.sequences import FrameSpec
-from dlzoo.data.specs.spec import Spec
-from dlzoo.data.specs.tokens import TextSpec
-
-KINDS: dict[str, type[Spec]] = {
-    "plain": Spec,
-    "frames": FrameSpec,
-    "text": TextSpec,
-    "table": TableSpec,
-    "pictures": PictureSpec,
-    "series": SeriesSpec,
-    "strings": StringSpec,
-}
+from dlzoo.data.specs.spec import KINDS, Spec
 
 
 def spec_as_dict(spec: Spec) -> dict[str, Any]:

@@ -16,7 +16,7 @@ FILES_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
-class PictureSpec(Spec):
+class PictureSpec(Spec, kind="pictures"):
     """Those of any size and mode become bytes of `shape`.
 
     Attributes:

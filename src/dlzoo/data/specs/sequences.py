@@ -41,7 +41,7 @@ def next_steps(sequences: Sequence[Tensor]) -> Split:
 
 
 @dataclass(frozen=True)
-class FrameSpec(Spec):
+class FrameSpec(Spec, kind="frames"):
     """Sequences of vectors. `shape` is the longest one's (time, features), but any length is read.
 
     Attributes:

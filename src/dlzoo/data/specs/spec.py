@@ -73,6 +73,11 @@ class Spec:
     named: bool = False
     missing: list[str] = field(default_factory=list)
 
+    def __init_subclass__(cls, kind: str | None = None) -> None:
+        """`kind` is the name under which a run stores this class."""
+        if kind:
+            KINDS[kind] = cls
+
     @property
     def is_image(self) -> bool:
         return len(self.shape) == 3
@@ -249,6 +254,9 @@ class Spec:
             own_scale = self.is_own and self.white not in (1, 255)
             x = on_scale(x, self.white, self.faint or own_scale, takes_bytes=not own_scale)
         return torch.from_numpy(np.require(x, "u1" if x.dtype == "u1" else "f4", ["C", "W", "E"]))
+
+
+KINDS: dict[str, type[Spec]] = {"plain": Spec}
 
 
 def _is_16_bit_picture(raw: Any) -> bool:

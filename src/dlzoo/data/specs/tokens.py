@@ -29,7 +29,7 @@ def words_of(text: str) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class TextSpec(Spec):
+class TextSpec(Spec, kind="text"):
     """`classes` is the vocabulary, and `shape` the training window.
 
     Attributes:
