@@ -12,8 +12,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dlzoo.errors import DlzooError, unknown
+from dlzoo.kernels import potts
 from dlzoo.kernels.activations import softplus_sum
-from dlzoo.kernels.draws import bernoulli
+from dlzoo.kernels.choice import accelerated_by
+from dlzoo.kernels.draws import bernoulli, uniform_like
 
 __all__ = ["Binary", "Categorical", "Gaussian", "NoisyReLU", "Softmax"]  # for `_target_`
 RAREST = 0.002  # the least probability that base rates give a state
@@ -50,6 +52,11 @@ class Units(ABC):
         """(values, group) states that one variable can take, if they can be listed."""
         return None
 
+    def variables(self, units: int) -> list[tuple["Units", int]]:
+        """The type and the width of each variable in a layer of so many units."""
+        width = self.group or units
+        return [(self, width)] * (units // width)
+
     def drive_for(self, mean: Tensor) -> Tensor:
         """The drive under which independent units have about these means."""
         return mean
@@ -63,6 +70,10 @@ class Units(ABC):
 
     @abstractmethod
     def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor: ...
+
+    def quantile(self, drive: Tensor, uniform: Tensor) -> Tensor:
+        """The draw that these numbers from 0 to 1 stand for. A type that can't tell draws anew."""
+        return self.sample(drive)
 
     @abstractmethod
     def log_partition(self, drive: Tensor) -> Tensor:
@@ -100,6 +111,9 @@ class Binary(Units):
     def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         return bernoulli(torch.sigmoid(drive))
 
+    def quantile(self, drive: Tensor, uniform: Tensor) -> Tensor:
+        return (uniform < torch.sigmoid(drive)).to(drive.dtype)
+
     def log_partition(self, drive: Tensor) -> Tensor:
         return softplus_sum(drive)
 
@@ -117,6 +131,9 @@ class Gaussian(Units):
 
     def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         return drive + torch.randn_like(drive)
+
+    def quantile(self, drive: Tensor, uniform: Tensor) -> Tensor:
+        return drive + torch.special.ndtri(uniform)
 
     def log_partition(self, drive: Tensor) -> Tensor:
         return (drive.square() + math.log(math.tau)).sum(dim=1) / 2
@@ -163,15 +180,24 @@ class Categorical(Units):
         return self._grouped(drive).softmax(dim=2).flatten(1)
 
     def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
-        below = self._grouped(drive).float().softmax(dim=2).cumsum(dim=2)[..., :-1]
-        chosen = (below < below.new_empty(*below.shape[:2], 1).uniform_()).sum(dim=2, keepdim=True)
-        return torch.zeros_like(self._grouped(drive)).scatter_(2, chosen, 1).flatten(1)
+        return one_of_each(self._grouped(drive), uniform_like(drive[:, :: self.group], fine=True))
+
+    def quantile(self, drive: Tensor, uniform: Tensor) -> Tensor:
+        return one_of_each(self._grouped(drive), uniform[:, :: self.group])
 
     def log_partition(self, drive: Tensor) -> Tensor:
         return self._grouped(drive).logsumexp(dim=2).sum(dim=1)
 
     def _grouped(self, x: Tensor) -> Tensor:
         return x.unflatten(1, (-1, self.group))
+
+
+@accelerated_by(potts.one_of_each)
+def one_of_each(drive: Tensor, uniform: Tensor) -> Tensor:
+    """Flat one-hot rows, from (batch, variables, states) drives and (batch, variables) chances."""
+    below = drive.to(uniform.dtype).softmax(dim=2).cumsum(dim=2)[..., :-1]
+    chosen = (below < uniform[..., None]).sum(dim=2, keepdim=True)
+    return torch.zeros_like(drive).scatter_(2, chosen, 1).flatten(1)
 
 
 class Softmax(Units):
@@ -215,16 +241,30 @@ class Softmax(Units):
         return F.cross_entropy(drive, target / self.size(target).clamp_min(1))
 
 
-class Labelled(Units):
-    """Binary features, and after them one categorical variable: the label."""
+class Mixed(Units):
+    """Several types side by side: `widths[n]` neighbouring units are of `kinds[n]`."""
 
-    group, bounded = None, True
+    group = None
 
-    def __init__(self, features: int, classes: int) -> None:
-        self.widths, self.kinds = [features, classes], [Binary(), Categorical(classes)]
+    def __init__(self, kinds: list[Units], widths: list[int]) -> None:
+        self.kinds, self.widths = kinds, widths
+        self.binary = all(kind.binary for kind in kinds)
+        self.bounded = all(kind.bounded for kind in kinds)
+        self.discrete = all(kind.discrete for kind in kinds)
+        self.normalisable = all(kind.normalisable for kind in kinds)
+
+    def variables(self, units: int) -> list[tuple[Units, int]]:
+        each = zip(self.kinds, self.widths, strict=True)
+        return [variable for kind, width in each for variable in kind.variables(width)]
+
+    def own_energy(self, state: Tensor) -> Tensor | float:
+        return sum(kind.own_energy(part) for kind, part in self._parts(state))
 
     def drive_for(self, mean: Tensor) -> Tensor:
         return torch.cat([kind.drive_for(part) for kind, part in self._parts(mean)], dim=-1)
+
+    def state_of(self, x: Tensor) -> Tensor:
+        return torch.cat([kind.state_of(part) for kind, part in self._parts(x)], dim=1)
 
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         return torch.cat([kind.mean(part) for kind, part in self._parts(drive)], dim=1)
@@ -232,12 +272,23 @@ class Labelled(Units):
     def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         return torch.cat([kind.sample(part) for kind, part in self._parts(drive)], dim=1)
 
+    def quantile(self, drive: Tensor, uniform: Tensor) -> Tensor:
+        each = zip(self._parts(drive), uniform.split(self.widths, dim=1), strict=True)
+        return torch.cat([kind.quantile(part, u) for (kind, part), u in each], dim=1)
+
     def log_partition(self, drive: Tensor) -> Tensor:
-        features, label = (kind.log_partition(part) for kind, part in self._parts(drive))
-        return features + label
+        first, *others = (kind.log_partition(part) for kind, part in self._parts(drive))
+        return sum(others, first)
 
     def _parts(self, x: Tensor) -> list[tuple[Units, Tensor]]:
         return list(zip(self.kinds, x.split(self.widths, dim=-1), strict=True))
+
+
+class Labelled(Mixed):
+    """Binary features, and after them one categorical variable: the label."""
+
+    def __init__(self, features: int, classes: int) -> None:
+        super().__init__([Binary(), Categorical(classes)], [features, classes])
 
 
 UNITS = {"binary": Binary, "gaussian": Gaussian, "softmax": Softmax, "noisy_relu": NoisyReLU}
