@@ -2,7 +2,7 @@
 
 python experiments/benchmarks/rbm_sampling.py [--rounds 5]
 
-CD-10 updates and Gibbs steps are for 100 chains. AIS runs the same 100 chains and schedule on both
+PCD-10 updates and Gibbs steps are for 100 chains. AIS runs the same 100 chains and schedule on both
 sides, on an RBM that is trained here for one epoch.
 """
 
@@ -18,8 +18,9 @@ from timing import announce, dlzoo_epochs, load, print_header, print_row, race, 
 
 from dlzoo.evaluation.partition import ais
 from dlzoo.runtime.allocation import keeping_freed_memory
+from dlzoo.runtime.device import has_bfloat16
 from dlzoo.samplers.annealing import Base, schedule
-from dlzoo.samplers.gibbs import Gibbs
+from dlzoo.samplers.gibbs import Gibbs, RoundedGibbs
 from dlzoo.samplers.tempering import Tempering
 
 CHAINS, UPDATES, GIBBS_STEPS, AIS_STEPS = 100, 100, 400, 1000
@@ -63,12 +64,14 @@ def report(work, count, seconds):
 @torch.no_grad()
 def chains(rbm, x, rounds):
     v, base = torch.bernoulli(x[:CHAINS]), rbm.visible.drive_for(x.mean(dim=0))
-    ours = {f"dlzoo {t}": getattr(torch, t) for t in ("bfloat16", "float32")}
+    types = ["bfloat16", "float32"] if has_bfloat16(x.device) else ["float32"]
+    ours = {f"dlzoo {t}": getattr(torch, t) for t in types}
     gibbs = {name: partial(dlzoo_chain, Gibbs, rbm, dtype, v) for name, dtype in ours.items()}
+    gibbs["dlzoo int8"] = partial(dlzoo_chain, RoundedGibbs, rbm, torch.float32, v)
     # Forty steps at ten temperatures are as much work.
     ladder = partial(Tempering, temperatures=10)
-    gibbs["dlzoo bfloat16, tempering"] = keeping_freed_memory()(
-        partial(dlzoo_chain, ladder, rbm, torch.bfloat16, v, GIBBS_STEPS // 10)
+    gibbs[f"dlzoo {types[0]}, tempering"] = keeping_freed_memory()(
+        partial(dlzoo_chain, ladder, rbm, getattr(torch, types[0]), v, GIBBS_STEPS // 10)
     )
     gibbs |= peer_chains(rbm, v)
     report(
@@ -102,8 +105,8 @@ def main():
         "rbms": updates.with_rbms,
     }
     print_header("Work", "Contender", "Each second", "Against the best peer")
-    contenders = {n: lambda fit=fit: fit(x, 500, CHAINS, False, k=10)[0] for n, fit in fits.items()}
-    report("CD-10 updates", UPDATES, race(contenders, rounds))
+    contenders = {n: lambda fit=fit: fit(x, 500, CHAINS, True, k=10)[0] for n, fit in fits.items()}
+    report("PCD-10 updates", UPDATES, race(contenders, rounds))
     settings = "model=rbm", "dataset=binarized_mnist", "trainer.epochs=1", "trainer.gibbs_steps=1"
     chains(dlzoo_epochs(data, *settings)[1].model, x, rounds)
 

@@ -22,7 +22,7 @@ from dlzoo.runtime.processor import Kernels, suited_to
     ],
 )
 def test_each_processor_gets_its_kernels(described, has_mkl, limit, bfloat16, onednn):
-    assert suited_to(described, has_mkl, limit) == Kernels(bfloat16, onednn)
+    assert suited_to(described, has_mkl, limit)[:2] == (bfloat16, onednn)
 
 
 def test_a_stored_run_never_brings_emulated_bfloat16(monkeypatch):

@@ -42,9 +42,10 @@ class ContrastiveDivergence(Rule):
         settings: ContrastiveSettings,
         dtype: torch.dtype,
         batch_mean: BatchMean = mean_row,
+        precision: str = "float32",
     ) -> None:
         self.rbm, self.settings, self.batch_mean = model, settings, batch_mean
-        self.negative_phase = NegativePhase(model, settings, dtype)
+        self.negative_phase = NegativePhase(model, settings, dtype, precision)
         self.centring = Centring(model, batch_mean) if settings.centred else None
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:

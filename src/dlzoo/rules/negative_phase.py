@@ -7,7 +7,7 @@ from dlzoo.config import targets
 from dlzoo.config.stages import ContrastiveSettings
 from dlzoo.errors import DlzooError
 from dlzoo.models.rbm import RBM
-from dlzoo.samplers.gibbs import Gibbs, Reconstruction
+from dlzoo.samplers.gibbs import Gibbs, Reconstruction, RoundedGibbs
 from dlzoo.samplers.metropolis import Metropolis, Proposal, RandomWalk, Redraw
 from dlzoo.samplers.sampler import Sampler
 from dlzoo.samplers.scouts import explore, scattered
@@ -19,9 +19,16 @@ SCOUT_EVERY = 40  # updates
 class NegativePhase:
     """Chains that start at the batch, or if they persist, wherever the last batch left them."""
 
-    def __init__(self, rbm: RBM, settings: ContrastiveSettings, dtype: torch.dtype) -> None:
+    def __init__(
+        self,
+        rbm: RBM,
+        settings: ContrastiveSettings,
+        dtype: torch.dtype,
+        precision: str = "float32",
+    ) -> None:
+        self.gibbs = RoundedGibbs if precision == "auto" else Gibbs
         self.rbm, self.settings, self.dtype = rbm, settings, dtype
-        self.sampler, self.persistent = _sampler(rbm, settings), settings.chains_persist
+        self.sampler, self.persistent = _sampler(rbm, settings, self.gibbs), settings.chains_persist
         self.stray: Tensor | None = None  # where scouts have sent the first chain, if it restarts
         self.staying: Tensor | None = None  # scouts that go on from where they were
 
@@ -50,11 +57,11 @@ class NegativePhase:
     def scout(self, v: Tensor) -> None:
         """If scouts find a mode that outweighs all that the chains visit, one chain goes there."""
         if not self.persistent:
-            found, heavier = explore(self.rbm, self._scouts(v.dtype), v)
+            found, heavier = explore(self.rbm, self._scouts(v.dtype), v, self.gibbs)
             self.stray = found[:1] if heavier else None
         elif self.sampler.chains:
             chains = self.sampler.visible
-            found, heavier = explore(self.rbm, self._scouts(chains.dtype), chains)
+            found, heavier = explore(self.rbm, self._scouts(chains.dtype), chains, self.gibbs)
             if heavier:
                 self.sampler.move(int(torch.randint(len(chains), ())), found[0])
             # A few chains leave narrow modes unvisited, so the best scouts make up their number.
@@ -79,12 +86,12 @@ class NegativePhase:
         self.staying = self.sampler.chains.pop("staying", None)
 
 
-def _sampler(rbm: RBM, settings: ContrastiveSettings) -> Sampler:
+def _sampler(rbm: RBM, settings: ContrastiveSettings, gibbs: type[Gibbs]) -> Sampler:
     if not isinstance(settings.sampler, str):
         return targets.call(settings.sampler, "sampler", rbm=rbm, model=rbm, settings=settings)
     if settings.sampler == "gibbs":
         is_cd1 = settings.gibbs_steps == 1 and not settings.persistent
-        return Reconstruction(rbm) if is_cd1 else Gibbs(rbm)
+        return Reconstruction(rbm) if is_cd1 else gibbs(rbm)
     if settings.sampler == "tempering":
         return Tempering(rbm, settings.temperatures)
     rbm.require_energy("Metropolis-Hastings")

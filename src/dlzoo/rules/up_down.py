@@ -25,8 +25,9 @@ class UpDown(ContrastiveDivergence):
         settings: UpDownSettings,
         dtype: torch.dtype,
         batch_mean: BatchMean = mean_row,
+        precision: str = "float32",
     ) -> None:
-        super().__init__(model.top, settings, dtype, batch_mean)
+        super().__init__(model.top, settings, dtype, batch_mean, precision)
         self.net, self.discriminative = model, settings.discriminative
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:

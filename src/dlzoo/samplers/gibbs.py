@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from dlzoo.kernels.binary_chains import in_integers
 from dlzoo.models.rbm import RBM
 from dlzoo.samplers.sampler import Sampler
 
@@ -53,6 +54,17 @@ class Gibbs(Sampler):
         size = self.rbm.visible.size(self.visible)
         v = gibbs_step(self.rbm, self.chains["hidden_drive"], size).v
         self.init(v if hold is None else hold(v))
+
+
+class RoundedGibbs(Gibbs):
+    """For learning: a long run of binary units may use weights that are rounded to 8 bits."""
+
+    def run(self, steps: int) -> None:
+        v = in_integers(self.rbm, self.chains["hidden_drive"], steps)
+        if v is NotImplemented:
+            super().run(steps)
+        else:
+            self.init(v)
 
 
 class Reconstruction(Gibbs):

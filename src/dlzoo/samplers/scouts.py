@@ -23,9 +23,9 @@ def scattered(rbm: RBM, count: int, dtype: torch.dtype) -> Tensor:
     return torch.cat([v, rbm.visible.sample(rbm.visible_drive(h))])
 
 
-def settled(rbm: RBM, v: Tensor, steps: int) -> Tensor:
+def settled(rbm: RBM, v: Tensor, steps: int, gibbs: type[Gibbs] = Gibbs) -> Tensor:
     """The states after so many Gibbs steps."""
-    chains = Gibbs(rbm)
+    chains = gibbs(rbm)
     chains.init(v)
     chains.run(steps)
     return chains.visible
@@ -53,9 +53,11 @@ def log_mass(rbm: RBM, drive: Tensor) -> Tensor:
     return gap + rbm.visible.log_partition(drive) + summed_out
 
 
-def explore(rbm: RBM, scouts: Tensor, known: Tensor) -> tuple[Tensor, bool]:
+def explore(
+    rbm: RBM, scouts: Tensor, known: Tensor, gibbs: type[Gibbs] = Gibbs
+) -> tuple[Tensor, bool]:
     """Where the scouts get to, heaviest first; and whether that outweighs all `known` states."""
-    found = settled(rbm, scouts, SCOUT_STEPS)
+    found = settled(rbm, scouts, SCOUT_STEPS, gibbs)
     masses = log_mass(rbm, mode_near(rbm, torch.cat([found, known]), steps=1))
     of_found, of_known = masses[: len(found)], masses[len(found) :]
     order = of_found.argsort(descending=True, stable=True)

@@ -58,7 +58,8 @@ class Trainer(ABC):
         rule = targets.locate(settings.rule, "rule") if settings.rule else rule
         dtype = self._dtype(task.model, settings, rule, data.train.x.device)
         offers = {"model": task.model, "task": task, "settings": settings, "dtype": dtype}
-        made = targets.call(section, "rule", by=rule, batch_mean=distributed.batch_mean, **offers)
+        offers |= {"batch_mean": distributed.batch_mean, "precision": self.precision}
+        made = targets.call(section, "rule", by=rule, **offers)
         if not isinstance(made, Rule):
             raise DlzooError(
                 f"{key}.rule={section.dotted_name} should be a subclass of dlzoo.Rule."
