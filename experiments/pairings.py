@@ -45,7 +45,11 @@ def own_files(folder: Path, size: int = 1797) -> dict[str, list[str]]:
     months, noise = np.arange(240), np.random.default_rng(0).normal(size=240)
     sales = 100 + months / 4 + 20 * np.sin(months * np.pi / 6) + noise
     np.savetxt(folder / "sales.csv", sales, header="sales", comments="")
+    letters = np.array([*"ACGT"])[images.reshape(len(images), -1)[:, 8:56:2] // 5]
+    records = (f">{number}\n{''.join(row)}\n" for number, row in enumerate(letters))
+    (folder / "family.fasta").write_text("".join(records))
     return {
+        "alignment": [f"dataset.path={folder}/family.fasta"],
         "table": [f"dataset.path={folder}/wine.csv", "dataset.target=target"],
         "arrays": [f"dataset.path={folder}/digits.npz"],
         "images": [f"dataset.path={folder}/images"],

@@ -34,6 +34,7 @@ class Task(ABC):
         generates: whether the run starts chains of its own, from the data's base rates.
         has_codes: whether TensorBoard's projector gets the model's codes.
         exported: the name of what an ONNX file of it gives; None if it can't be exported.
+        tracker: what it carries from one epoch's scores to the next, such as an RBM's log Z.
     """
 
     ranking: Ranking
@@ -41,6 +42,7 @@ class Task(ABC):
     usual_rate = 0.001
     generates = has_classes = has_codes = False
     exported: str | None = None
+    tracker: Any = None
 
     def __init__(self, model: Any, spec: Spec) -> None:
         self.model, self.spec = model, spec
@@ -50,6 +52,10 @@ class Task(ABC):
     @abstractmethod
     def loss(self, x: Tensor, y: Any, label_smoothing: float = 0) -> Tensor:
         """The mean cost of a batch, for backpropagation."""
+
+    def completed(self, x: Tensor) -> Tensor:
+        """Prepared inputs, with a draw in place of each value that is still missing."""
+        return x
 
     def terms(self, x: Tensor, y: Any) -> Tensor | int:
         """How many things that is the mean of."""
@@ -105,6 +111,10 @@ class Task(ABC):
         """What only `evaluate` measures, since it is slow."""
         return {}
 
+    def judge(self, data: Data, annealing: Annealing) -> tuple[Scores, Figures]:
+        """How well its samples resemble the data. Only `evaluate` asks."""
+        return {}, iter(())
+
     # Showing
 
     def figures(self, data: Data, metrics: Scores) -> Figures:
@@ -131,6 +141,9 @@ class Task(ABC):
     def abilities(self) -> list[str]:
         """The methods that a run has."""
         return ["predict", "encode"] if hasattr(self.model, "encode") else ["predict"]
+
+    def encode(self, x: Tensor) -> Tensor:
+        return self.model.encode(x)
 
     def columns(self, run: Any, examples: Any) -> dict[str, np.ndarray]:
         """What `dlzoo predict` writes for these examples, by heading."""
