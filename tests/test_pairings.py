@@ -82,6 +82,12 @@ def test_every_pairing_trains_or_is_refused_with_its_reason(dataset, files):
             continue
         fewer = ["dataset.size=20", "dataset.val_size=4", "dataset.test_size=4"]
         config = compose(words + fewer * (dataset in ("curves", "adding")))
+        if dataset == "series":  # whose examples depend on whether the model needs targets
+            examples = None
+        if dataset == "table" and "sequences" in config.model.needs:
+            with pytest.raises(DlzooError, match=r"dataset\.group"):
+                few_examples(config, files)
+            continue
         examples = examples or few_examples(config, files)
         if dataset == "table" and "images" in config.model.needs:
             with pytest.raises(DlzooError, match="not squares of pixels"):
@@ -159,7 +165,8 @@ def test_each_family_goes_through_every_command(
 
     command("evaluate", "run=run", "steps=20", "chains=4")
     scores = run._folder.evaluation.read_text()
-    assert all(f'"{k}": {v}' in scores for k, v in whole.metrics.items() if k != "seconds")
+    same = {k: v for k, v in whole.metrics.items() if k != "seconds" and "/log_likel" not in k}
+    assert all(f'"{k}": {v}' in scores for k, v in same.items())  # annealing replaces those
     for name in ("predict", "encode"):
         if name == "predict" or name in run.abilities:
             command(name, "run=run", f"input={source}", f"output={name}.npy")

@@ -20,7 +20,7 @@ ANSWERS = sorted(FIXTURES.glob("format_*/*.npz"))
 def test_a_stored_run_gives_its_stored_answers(file):
     run, stored = dlzoo.load(file.with_suffix("")), dict(np.load(file))
     x = stored.pop("x")
-    assert set(stored) == set(run.abilities) - {"decode", "sample"} and run.history
+    assert set(stored) == set(run.abilities) - {"decode", "fill", "sample"} and run.history
     for method, expected in stored.items():
         found = getattr(run, method)(x if x.ndim else file.with_name(str(x)))
         if expected.dtype.kind == "f":

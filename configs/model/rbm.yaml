@@ -6,7 +6,9 @@ model:
   _target_: dlzoo.models.RBM
   trainers: [contrastive]
   needs: []
+  has: [Potts units]
   hidden: ${oc.select:dataset.model_hidden,500}
   hidden_units: binary  # or gaussian, noisy_relu, categorical, softmax; the data picks the visible
   categories: 2  # units in each categorical group
+  unit_per_column: true  # of a table: binary, Potts, or Gaussian with a learnt variance
   init_std: 0.01

@@ -2,3 +2,4 @@
 defaults: [_contrastive, _self_]
 
 _target_: dlzoo.trainers.Contrastive
+tracking: 0.15  # Gibbs steps that follow log Z, as a share of those that learn; 0 for no likelihood

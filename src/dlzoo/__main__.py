@@ -12,6 +12,7 @@ COMMANDS = (
     "evaluate",
     "predict",
     "encode",
+    "fill",
     "sample",
     "export",
     "list",

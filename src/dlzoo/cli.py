@@ -67,7 +67,7 @@ def reading_of(options: dict[str, str]) -> dict[str, str]:
 
 @plain_errors()
 def apply_to_file(command: str, description: str | None, argv: Sequence[str] | None) -> None:
-    """The `predict` and `encode` commands."""
+    """The `predict`, `encode` and `fill` commands."""
     arguments = make_parser(command, description).parse_intermixed_args(argv)
 
     from dlzoo.config.overrides import read_options
@@ -77,22 +77,27 @@ def apply_to_file(command: str, description: str | None, argv: Sequence[str] | N
     source = Path(options["input"])
     if not source.exists():
         raise DlzooError(f"input={source} does not exist.")
-    with new_file(options["output"], [".npy", ".csv"]) as target:
+    suffixes = None if command == "fill" else [".npy", ".csv"]  # those depend on the input
+    with new_file(options["output"], suffixes) as target:
         device = options.get("device", "auto")
         run = dlzoo.load(options["run"], device=device, trust=arguments.trust)
 
         from dlzoo.inference.exports import write_answers
+        from dlzoo.inference.filling import write_filled
 
-        write_answers(run, command, source, target, **how)
+        if command == "fill":
+            write_filled(run, source, target, **how)
+        else:
+            write_answers(run, command, source, target, **how)
 
 
 @contextmanager
-def new_file(output: str, suffixes: list[str]) -> Iterator[Path]:
+def new_file(output: str, suffixes: list[str] | None) -> Iterator[Path]:
     """A name that no file has, and that no other command can take until the block ends."""
     from filelock import FileLock, Timeout
 
     target = Path(output)
-    if target.suffix.lower() not in suffixes:
+    if suffixes and target.suffix.lower() not in suffixes:
         raise DlzooError(f"output={target} should end in {' or '.join(suffixes)}.")
     _require_absent(target)
     claim = target.with_name(f".{target.name}.lock")

@@ -3,8 +3,8 @@
 dlzoo sample run=RUN [n=N] [output=FILE] [seed=0] [device=auto]
 
 From an RBM or a belief net:  [steps=1000] [label=CLASS] [input=FILE]
-  n=64 Gibbs chains. The output is a .png grid, a .gif of the chains as they run, a .npy or a .csv.
-  input is a .npy or .csv of examples with NaN for the values to fill in.
+  n=64 Gibbs chains. The output is a .png grid, a .gif of the chains as they run, a .npy or a .csv;
+  for an alignment, a .fasta. input has examples with gaps, and each chain draws values for those.
 
 From a recurrent network:  [prompt=TEXT] [temperature=1] [top_k=K]
   n=500 characters, words or frames. Text is printed, or written to a .txt. Frames go to a .npy, a
@@ -18,7 +18,7 @@ import dlzoo
 from dlzoo.cli import make_parser, new_file, plain_errors
 
 NUMBERS = {"n": int, "seed": int, "steps": int, "top_k": int, "temperature": float}
-SUFFIXES = [".png", ".gif", ".npy", ".csv", ".txt"]
+SUFFIXES = [".png", ".gif", ".npy", ".csv", ".txt", ".fasta", ".fa"]
 
 
 @plain_errors()

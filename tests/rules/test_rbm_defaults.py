@@ -30,7 +30,10 @@ def tells_topics_apart(codes, topics):
 def test_codes_of_sparse_rows_tell_them_apart(width):
     rows, topics = sparse_rows(200, width)
     np.save("x.npy", rows)
-    rbm = trained("model=rbm dataset=arrays dataset.path=x.npy model.hidden=16 trainer.epochs=30")
+    rbm = trained(
+        "model=rbm dataset=arrays dataset.path=x.npy model.hidden=16 trainer.epochs=30 "
+        "trainer.tracking=0 trainer.gibbs_steps=2"
+    )
     assert tells_topics_apart(rbm.model.encode(torch.tensor(rows).float()).detach(), topics)
 
 

@@ -72,7 +72,9 @@ class ContrastiveSettings(StageSettings):
     temperatures: Annotated[int, Field(ge=2)] = 10
     proposal: Literal["symmetric", "asymmetric"] = "symmetric"
     block: PositiveInt | None = 1
-    centred: bool = False
+    centred: bool | Literal["auto"] = False
+    jumps: bool = False
+    tracking: NonNegativeFloat = 0
     base_rates: bool = False
     scouts: NonNegativeInt = 0
     sparsity: Fraction | None = None

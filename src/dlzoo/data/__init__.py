@@ -10,6 +10,7 @@ from dlzoo.data.builtin.strings import digit_strings
 from dlzoo.data.builtin.time_lags import adding, reber
 from dlzoo.data.builtin.usenet import newsgroups
 from dlzoo.data.builtin.vision import torchvision
+from dlzoo.data.user.alignment import alignment
 from dlzoo.data.user.arrays import arrays
 from dlzoo.data.user.memory import in_memory
 from dlzoo.data.user.pictures import images
@@ -18,6 +19,7 @@ from dlzoo.data.user.tables import table
 
 __all__ = [
     "adding",
+    "alignment",
     "arrays",
     "binarized_mnist",
     "curves",

@@ -82,8 +82,11 @@ class Data:
 
     def with_base_rates(self) -> "Data":
         """With the rates in its spec, so that a run can start Gibbs chains without the data."""
-        rates = self.spec.prepare(self.train.sample(5000).x).flatten(1).mean(dim=0).tolist()
-        return replace(self, spec=replace(self.spec, base_rates=[round(r, 4) for r in rates]))
+        rates = self.spec.prepare(self.train.sample(5000).x).flatten(1).nanmean(dim=0)
+        rates = rates.nan_to_num()
+        return replace(
+            self, spec=replace(self.spec, base_rates=[round(r, 4) for r in rates.tolist()])
+        )
 
     def to(self, device: torch.device) -> "Data":
         """Training examples that would crowd a GPU stay on the host, and stream from there."""

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
+from operator import mul
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from dlzoo.models.rbm import RBM
+from dlzoo.models.units import Units
 from dlzoo.runtime.subnormals import flushing_subnormals
 from dlzoo.samplers.annealing import Base, anneal, schedule
 from dlzoo.samplers.scouts import log_mass
@@ -35,18 +38,20 @@ class Estimate:
 
 @torch.no_grad()
 @flushing_subnormals()
-def exact_log_z(rbm: RBM) -> float | None:
-    """By listing the states of the layer that has fewer, if it has a million or so at most."""
+def exact_log_z(rbm: RBM, most: int = MOST_STATES) -> float | None:
+    """By listing the states of the layer that has fewer, if that has no more than `most`."""
     layers = [
         (rbm.visible, rbm.visible_bias, rbm.hidden, rbm.hidden_drive),
         (rbm.hidden, rbm.hidden_bias, rbm.visible, rbm.visible_drive),
     ]
     for units, bias, others, drive_of in sorted(layers, key=lambda layer: len(layer[1])):
-        values = units.values(len(bias))
-        if values is not None and len(values) ** (len(bias) // values.shape[1]) <= MOST_STATES:
+        if len(bias) > most:  # each unit adds a state or more
+            continue
+        values = _values(units, len(bias), most)
+        if values is not None:
             parts = [
                 (states @ bias + others.log_partition(drive_of(states))).double().logsumexp(dim=0)
-                for states in _all_states(values.to(bias), len(bias) // values.shape[1])
+                for states in _all_states([each.to(bias) for each in values])
             ]
             return torch.stack(parts).logsumexp(dim=0).item()
     return None
@@ -127,10 +132,19 @@ def reverse_ais_log_z(rbm: RBM, base: Base, v: Tensor, each: int, steps: int) ->
     return Estimate(base.log_z(rbm).item() - log_ratios.mean().item(), error)
 
 
-def _all_states(values: Tensor, variables: int) -> Iterator[Tensor]:
+def _values(units: Units, count: int, most: int) -> list[Tensor] | None:
+    """Each variable's (values, width) states, if all together make no more than `most`."""
+    values: list[Tensor] = []
+    for kind, width in units.variables(count):
+        if (own := kind.values(width)) is None or math.prod(map(len, values)) * len(own) > most:
+            return None
+        values.append(own)
+    return values
+
+
+def _all_states(values: list[Tensor]) -> Iterator[Tensor]:
     """Count through them, with one digit for each variable."""
-    places = len(values) ** torch.arange(variables, device=values.device)
-    for numbers in torch.arange(len(values) ** variables, device=values.device).split(
-        STATES_AT_ONCE
-    ):
-        yield values[numbers[:, None] // places % len(values)].flatten(1)
+    *places, total = accumulate(map(len, values), mul, initial=1)
+    for numbers in torch.arange(total, device=values[0].device).split(STATES_AT_ONCE):
+        digits = zip(values, places, strict=True)
+        yield torch.cat([own[numbers // place % len(own)] for own, place in digits], dim=1)

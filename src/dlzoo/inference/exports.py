@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import torch
 
+from dlzoo.data.readers.fasta import as_fasta
 from dlzoo.data.specs.forecasting import SeriesSpec
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.specs.tokens import TextSpec
@@ -43,8 +44,9 @@ def _columns(run: Run, method: str, carried: dict[str, list[str]], examples: Any
             answers |= {f"{heading}_{name}": values[:, n] for n, name in enumerate(names)}
         else:
             answers |= numbered(heading, values)
-    if method == "encode" and isinstance(run.spec, SeriesSpec):  # those are the forecast's dates
-        return answers
+    if method == "encode" and isinstance(run.spec, SeriesSpec):  # one code for each series
+        group, steps = getattr(run.spec, "group", None), getattr(run.spec, "horizon", 1)
+        carried = {group: carried[group][::steps]} if group else {}
     return {f"{name}_in" if name in answers else name: carried[name] for name in carried} | answers
 
 
@@ -56,6 +58,8 @@ def write_sample(run: Run, how: dict[str, Any], source: str | None, target: Path
     if spec.is_image:
         pictures = [".png", ".gif"]
     suffixes = [".txt"] if is_text else [*pictures, ".npy", ".csv"]
+    if spec.site_letters:
+        suffixes = [".fasta", ".fa", ".npy"]
     if suffix not in suffixes and (target or not is_text):
         raise DlzooError(f"For this run, give an output=FILE that ends in {' or '.join(suffixes)}.")
     sample = run.sample(**how, given=source, frames=GIF_FRAMES if suffix == ".gif" else None)
@@ -70,6 +74,8 @@ def write_sample(run: Run, how: dict[str, Any], source: str | None, target: Path
             _draw(sample, spec, file, animated=suffix == ".gif")
     elif suffix == ".npy":
         write_npy(target, [sample])
+    elif spec.site_letters:
+        write_bytes(target, as_fasta((f"sample_{n + 1}" for n in range(len(sample))), sample))
     elif spec.named:
         write_csv(target, [dict(zip(spec.columns, sample.T, strict=True))])
     else:

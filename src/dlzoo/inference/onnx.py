@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.data.specs.columns import TableSpec
+from dlzoo.data.specs.mixed import MixedSpec
 from dlzoo.data.specs.pictures import PictureSpec
 from dlzoo.data.specs.spec import Spec
 from dlzoo.errors import DlzooError
@@ -21,7 +22,7 @@ from dlzoo.runtime.files import write_bytes
 from dlzoo.runtime.random import seeded
 from dlzoo.tasks import task_for
 
-SPECS = (Spec, TableSpec, PictureSpec)
+SPECS = (Spec, TableSpec, MixedSpec, PictureSpec)
 
 
 class _Whole(nn.Module):

@@ -3,8 +3,9 @@
 from torch import Tensor
 
 from dlzoo.errors import DlzooError
+from dlzoo.models.covariance import covariance_of
 from dlzoo.models.layer import Layer
-from dlzoo.models.units import Units, units_named
+from dlzoo.models.units import Units, units_for, units_named
 
 
 class RBM(Layer):
@@ -12,6 +13,11 @@ class RBM(Layer):
 
     W, a and b are `weight`, `visible_bias` and `hidden_bias`. `encode` is E[h | v], and `decode`
     is E[v | h].
+
+    Args:
+        layout: the number of states of each visible variable, with 0 for a real one. Those come
+            first, and `covariance` turns their values into states.
+        unit_per_column: whether the layout picks the visible units, in place of `visible_units`.
     """
 
     own_task = "density"
@@ -24,6 +30,8 @@ class RBM(Layer):
         hidden_units: str | Units = "binary",
         init_std: float = 0.01,
         categories: int = 2,
+        layout: list[int] | None = None,
+        unit_per_column: bool = False,
     ) -> None:
         sizes = [hidden] if isinstance(hidden, int) else hidden
         if len(sizes) != 1:
@@ -31,9 +39,11 @@ class RBM(Layer):
                 f"An RBM has one hidden layer, but model.hidden={sizes}. "
                 "Give one number, or use model=dbn for a stack."
             )
-        visible = units_named(visible_units, inputs, categories)
+        layout = layout if layout and unit_per_column else []
+        visible = units_for(layout) if layout else units_named(visible_units, inputs, categories)
         hidden_type = units_named(hidden_units, sizes[0], categories)
         super().__init__(inputs, sizes[0], visible, hidden_type, init_std)
+        self.covariance = covariance_of(layout.count(0))
 
     @property
     def has_linear_code(self) -> bool:

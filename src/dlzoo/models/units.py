@@ -5,7 +5,7 @@ That input is called the drive. Tensors are (batch, units); sums run over the un
 
 import math
 from abc import ABC, abstractmethod
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import torch
 import torch.nn.functional as F
@@ -289,6 +289,16 @@ class Labelled(Mixed):
 
     def __init__(self, features: int, classes: int) -> None:
         super().__init__([Binary(), Categorical(classes)], [features, classes])
+
+
+def units_for(layout: list[int]) -> Units:
+    """For variables with so many states each, where 0 stands for a real number."""
+    kinds: list[Units] = []
+    widths = []
+    for states, alike in groupby(layout):
+        kinds.append({0: Gaussian(), 2: Binary()}.get(states) or Categorical(states))
+        widths.append(len([*alike]) * (kinds[-1].group or 1))
+    return Mixed(kinds, widths) if len(kinds) > 1 else kinds[0]
 
 
 UNITS = {"binary": Binary, "gaussian": Gaussian, "softmax": Softmax, "noisy_relu": NoisyReLU}

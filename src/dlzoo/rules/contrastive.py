@@ -1,5 +1,7 @@
 """Contrastive divergence (Hinton 2002) and its persistent form (Tieleman 2008). No autograd."""
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
@@ -46,13 +48,16 @@ class ContrastiveDivergence(Rule):
     ) -> None:
         self.rbm, self.settings, self.batch_mean = model, settings, batch_mean
         self.negative_phase = NegativePhase(model, settings, dtype, precision)
-        self.centring = Centring(model, batch_mean) if settings.centred else None
+        centred = not model.visible.counts_words if settings.centred == "auto" else settings.centred
+        self.centring = Centring(model, batch_mean) if centred else None
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         with torch.no_grad():
-            rbm, settings, v = self.rbm, self.settings, x.flatten(1)
+            rbm, settings = self.rbm, self.settings
+            v = rbm.covariance.states(x.flatten(1))
             drive = rbm.hidden_drive(v)
             h = rbm.hidden.mean(drive)
+            rbm.covariance.set_gradient(x, partial(rbm.visible_drive, h))
             v_model, h_model = self.negative_phase(v, drive)
             if settings.sparsity is not None:  # Hinton 2010, section 11
                 h = h + settings.sparsity_cost * (settings.sparsity - self.batch_mean(h, None))
@@ -75,15 +80,20 @@ class ContrastiveDivergence(Rule):
         """
         a = self.rbm.visible_bias
         if (self.settings.base_rates or self.settings.centred) and a.requires_grad and not a.any():
-            a.copy_(self.rbm.visible.drive_for(x.flatten(1).mean(dim=0)))
+            a.copy_(self.rbm.visible.drive_for(self._states(x).mean(dim=0)))
 
     def start_span(self, steps: range, x: Tensor, y: Tensor | None) -> None:
         if self.negative_phase.scouts_are_due(steps):
-            self.negative_phase.scout(x.flatten(1))
+            self.negative_phase.scout(self._states(x))
 
     def end_step(self) -> None:
+        self.rbm.covariance.end_step()
         if self.centring is not None:
             self.centring.shift_biases()
+
+    @torch.no_grad()
+    def _states(self, x: Tensor) -> Tensor:
+        return self.rbm.covariance.states(x.flatten(1))
 
     def rates(self) -> dict[str, float]:
         return self.negative_phase.sampler.rates()

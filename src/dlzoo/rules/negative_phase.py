@@ -8,6 +8,7 @@ from dlzoo.config.stages import ContrastiveSettings
 from dlzoo.errors import DlzooError
 from dlzoo.models.rbm import RBM
 from dlzoo.samplers.gibbs import Gibbs, Reconstruction, RoundedGibbs
+from dlzoo.samplers.jumps import jumped
 from dlzoo.samplers.metropolis import Metropolis, Proposal, RandomWalk, Redraw
 from dlzoo.samplers.sampler import Sampler
 from dlzoo.samplers.scouts import explore, scattered
@@ -29,6 +30,7 @@ class NegativePhase:
         self.gibbs = RoundedGibbs if precision == "auto" else Gibbs
         self.rbm, self.settings, self.dtype = rbm, settings, dtype
         self.sampler, self.persistent = _sampler(rbm, settings, self.gibbs), settings.chains_persist
+        self.jumps = settings.jumps and settings.sampler == "gibbs" and rbm.has_likelihood
         self.stray: Tensor | None = None  # where scouts have sent the first chain, if it restarts
         self.staying: Tensor | None = None  # scouts that go on from where they were
 
@@ -40,6 +42,8 @@ class NegativePhase:
             sampler.init(torch.cat([self.stray, v[1:]]), torch.cat(drives))
         elif not (self.persistent and "visible" in sampler.chains):
             sampler.init(v, hidden_drive)
+        elif self.jumps:
+            sampler.init(jumped(rbm, sampler.visible, v))
         sampler.run(self.settings.gibbs_steps)
         v_model, known = sampler.visible, sampler.chains.get("hidden_drive")
         if self.stray is not None:
@@ -102,7 +106,7 @@ def _sampler(rbm: RBM, settings: ContrastiveSettings, gibbs: type[Gibbs]) -> Sam
         propose = Redraw(rbm.visible) if rbm.visible.discrete else RandomWalk()
     if (group := rbm.visible.group) is None:
         raise DlzooError(
-            "Metropolis-Hastings changes a few variables at a time, which word counts and label "
-            "units don't allow. Use sampler=gibbs or sampler=tempering."
+            "Metropolis-Hastings changes a few variables at a time, which word counts and "
+            "mixed unit types don't allow. Use sampler=gibbs or sampler=tempering."
         )
     return Metropolis(rbm.free_energy, propose, settings.block and settings.block * group)

@@ -16,6 +16,7 @@ from dlzoo.reporting.writers import write_csv
 from dlzoo.runs.checkpoints import Checkpoints
 from dlzoo.runs.folder import RunFolder, write_json
 from dlzoo.runs.percentiles import write_usual_scores
+from dlzoo.runs.tracked import write_tracked
 from dlzoo.runs.weights import write_weights
 from dlzoo.runtime.allocation import keeping_freed_memory
 from dlzoo.tasks.task import Figures
@@ -86,13 +87,8 @@ class Recorder(Checkpoints):
     def stage_ended(self, stage: Stage) -> None:
         self._close_progress()
         model, at = self.training.model, self.training.position
-        rows = [row for row in self.training.history if row["stage"] == stage.name]
-        self.kept_row = rows[-1]
+        self.kept_row = self.training.kept_row(stage)
         if at.best_weights is not None:
-            costs = [
-                stage.scored.ranking.cost(str(at.watched), row[str(at.watched)]) for row in rows
-            ]
-            self.kept_row = rows[costs.index(at.best_score)]
             log.info(
                 f"{stage.name}: keeping epoch {self.kept_row['epoch']}, the best on validation data"
             )
@@ -112,6 +108,7 @@ class Recorder(Checkpoints):
         """Write all that a finished run has. Its metrics come last, since they mark it as that."""
         task, data = self.training.task, self.training.data
         write_weights(task.model, self.folder.weights)
+        write_tracked(self.folder.path, task)
         write_usual_scores(self.folder.path, task, data.val)
         self.folder.write_history(self.training.history)
         of_callbacks = [name for name in self.training.callbacks.metrics if name in self.kept_row]

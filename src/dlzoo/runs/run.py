@@ -28,10 +28,12 @@ from dlzoo.runs.building import build_model
 from dlzoo.runs.folder import RunFolder, reading, write_json
 from dlzoo.runs.loading import build_data
 from dlzoo.runs.percentiles import read_usual_scores
+from dlzoo.runs.tracked import read_tracked
 from dlzoo.runs.weights import read_weights
 from dlzoo.runtime.device import choose_device, in_float32
 from dlzoo.tasks import Task, task_for
 from dlzoo.tasks.generative import PretrainedStack
+from dlzoo.tasks.task import Figures
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +61,7 @@ class Run:
         with reading(folder.weights):
             model.load_state_dict(migrations.weights_for(model, weights))
         task = task_for(model.to(choose_device(device)), spec)
+        read_tracked(folder.path, task)
         return cls(folder, config, task, folder.read_metrics())
 
     def __repr__(self) -> str:
@@ -91,22 +94,42 @@ class Run:
 
         return _in_order(answers, self.spec.pieces(x))
 
+    def predict_frame(self, x: Any) -> Any:
+        """What `dlzoo predict` writes for a series, as a DataFrame: with dates and intervals."""
+        import pandas as pd
+
+        if not hasattr(self.spec, "block"):
+            raise DlzooError("predict_frame is for runs on a series. Use predict.")
+        carried, examples = self.spec.block(x)
+        return pd.DataFrame(carried | self.task.columns(self, examples))
+
     def predict_proba(self, x: Any) -> np.ndarray:
         """(examples, classes) probabilities, in the order of `spec.classes`."""
         return self._apply("predict_proba", lambda x: self.spec.probabilities(self.model(x)), x)
 
     def encode(self, x: ArrayLike) -> np.ndarray:
         """(examples, units) states of the code layer, or of the last hidden layer."""
-        return self._apply("encode", lambda x: self.model.encode(x), x)
+        return self._apply("encode", lambda x: self.task.encode(x), x)
 
     def reconstruct(self, x: ArrayLike) -> np.ndarray:
         """The examples after encoding and decoding, in the shape that they came in."""
-        outputs = self._apply("reconstruct", lambda x: self.model.reconstruct(x), x)
+        outputs = self._apply("reconstruct", lambda x: self.task.reconstruct(x), x)
         restored = self.spec.as_returned(torch.from_numpy(outputs))
         if hasattr(x, "columns") or np.size(x) != restored.size:  # a table, or files
             return restored
-        colours_last = self.spec.is_image and np.shape(x)[-1] == 3 != self.spec.shape[-1]
-        return (np.moveaxis(restored, 1, -1) if colours_last else restored).reshape(np.shape(x))
+        return self.spec.in_shape_of(x, restored)
+
+    def fill(self, x: Any) -> Any:
+        """The examples, with a guess in each gap and all else as it was.
+
+        A gap is a NaN, a table's missing cell, or an alignment's unknown letter. A DataFrame, or
+        the file of a table, gives a DataFrame.
+        """
+        self.require("fill")
+        return self.spec.filled(x, self.fill_prepared)
+
+    def fill_prepared(self, x: Tensor) -> Tensor:
+        return torch.from_numpy(self._over_rows(self.task.fill, x))
 
     def anomaly(self, x: Any) -> np.ndarray:
         """Higher for examples unlike the training data: squared error, or an RBM's free energy."""
@@ -134,7 +157,7 @@ class Run:
         codes, size = np.atleast_2d(as_numbers(z)), self.model.code_size
         if codes.shape[1:] != (size,):
             raise DlzooError(f"Codes should have shape (examples, {size}), not {codes.shape}.")
-        x = self._over_rows(self.model.decode, torch.from_numpy(codes.astype(np.float32)))
+        x = self._over_rows(self.task.decode, torch.from_numpy(codes.astype(np.float32)))
         return self.spec.as_returned(torch.from_numpy(x))
 
     @in_float32()
@@ -183,11 +206,23 @@ class Run:
         config = self._config.moved(places)
         splits = build_data(config, self.spec, data).to(self._device)
         metrics = self.task.final_metrics(splits) | self.task.likelihoods(splits, annealing)
+        of_samples, figures = self.task.judge(splits, annealing)
+        metrics |= of_samples
         try:
             write_json(self._folder.evaluation, metrics)
+            self._draw(figures)
         except OSError as error:  # the run may be somebody else's, or on a read-only disk
             log.warning(f"The scores are not saved in {self._folder.evaluation}: {error.strerror}")
         return metrics
+
+    def _draw(self, figures: Figures) -> None:
+        from dlzoo.reporting.pictures import drawing_any_text, write_figure
+
+        with drawing_any_text():
+            for name, figure in figures:
+                self._folder.require_no_links()
+                self._folder.figures.mkdir(exist_ok=True)
+                write_figure(figure, self._folder.figures / name, self._config.figure_format)
 
     def _scores_of(self, source: Any, annealing: Annealing, how: dict[str, str]) -> dict[str, Any]:
         unsupervised = "anomaly" in self.abilities

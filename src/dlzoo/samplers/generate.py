@@ -14,11 +14,14 @@ from dlzoo.samplers.gibbs import Gibbs
 Hold = Callable[[Tensor], Tensor]
 
 
-def of_rbm(rbm: RBM, start: Tensor, stops: list[int], hold: Hold) -> Iterator[Tensor]:
+def of_rbm(
+    rbm: RBM, start: Tensor, stops: list[int], hold: Hold, drawn: bool = False
+) -> Iterator[Tensor]:
     """The (chains, visible) means after each of these numbers of steps.
 
     Args:
         hold: puts back the values that are given, after every step.
+        drawn: gives the states themselves, in place of the means.
     """
     sampler, size = Gibbs(rbm), rbm.visible.size(start)
     sampler.init(hold(start))
@@ -26,7 +29,10 @@ def of_rbm(rbm: RBM, start: Tensor, stops: list[int], hold: Hold) -> Iterator[Te
         with reusing_weights(stop - done):
             for _ in range(stop - done):
                 sampler.step(hold)
-        yield hold(rbm.decode(rbm.hidden.sample(sampler.chains["hidden_drive"]), size))
+        if drawn:
+            yield sampler.visible
+        else:
+            yield hold(rbm.decode(rbm.hidden.sample(sampler.chains["hidden_drive"]), size))
 
 
 def of_belief_net(

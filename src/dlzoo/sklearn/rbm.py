@@ -41,6 +41,11 @@ AS_SCIKIT_LEARN = {
     "trainer.momentum": 0,
     "trainer.initial_momentum_epochs": 0,
     "trainer.weight_decay": 0,
+    "trainer.optimizer": {"_target_": "torch.optim.SGD"},
+    "trainer.gibbs_steps": 1,
+    "trainer.centred": False,
+    "trainer.patience": None,
+    "trainer.tracking": 0,
 }
 
 

@@ -6,8 +6,9 @@ from torch import nn
 
 from dlzoo.data.specs.spec import Spec
 from dlzoo.tasks.classify import Classify
+from dlzoo.tasks.density import Density
 from dlzoo.tasks.forecast import Forecast
-from dlzoo.tasks.generative import Density, Joint
+from dlzoo.tasks.generative import Joint
 from dlzoo.tasks.next_step import Grammar, NextFrame, NextToken
 from dlzoo.tasks.reconstruct import Autoencode, Reconstruct
 from dlzoo.tasks.regress import Regress

@@ -17,6 +17,7 @@ from dlzoo.rules import Backprop, CentredBackprop, Rule
 from dlzoo.tasks.task import Figures, Scores, Task
 
 Function = Callable[[Tensor], Tensor]
+FILLING_STEPS = 10
 
 
 class Reconstruct(Task):
@@ -27,7 +28,7 @@ class Reconstruct(Task):
         return self.model.visible.loss(self.model(x), x.flatten(1))
 
     def measure(self, split: Split) -> Scores:
-        return {"squared_error": squared_error(self.model.reconstruct, self.spec, split)}
+        return {"squared_error": squared_error(self.reconstruct, self.spec, split)}
 
     def final_scores(self, split: Split, name: str) -> Scores:
         scores = super().final_scores(split, name)
@@ -42,10 +43,25 @@ class Reconstruct(Task):
 
     @property
     def abilities(self) -> list[str]:
-        return ["encode", "decode", "reconstruct", "anomaly"]
+        own = ["encode", "decode", "reconstruct", "anomaly"]
+        return [*own, "fill"] if self.spec.can_be_filled else own
+
+    def decode(self, code: Tensor) -> Tensor:
+        return self.model.decode(code)
+
+    def reconstruct(self, x: Tensor) -> Tensor:
+        return self.model.reconstruct(x)
+
+    def fill(self, x: Tensor) -> Tensor:
+        """Each NaN of these flat rows becomes its own reconstruction, again and again."""
+        gaps = x.isnan()
+        x = x.where(~gaps, 0)
+        for _ in range(FILLING_STEPS):
+            x = x.where(~gaps, self.reconstruct(x))
+        return x
 
     def anomaly(self, x: Tensor) -> Tensor:
-        return _squared_errors(self.model.reconstruct, x)
+        return _squared_errors(self.reconstruct, x)
 
     def anomaly_of_stored(self, stored: Tensor) -> Tensor:
         """With what is odd in these examples but hidden from the model, such as a new category."""
@@ -71,7 +87,7 @@ class Reconstruct(Task):
         return {"test/auc": auc(scores.numpy(), test.y.cpu().numpy() == rare)}
 
     def _shown(self, data: Data) -> dict[str, Function]:
-        return {"model": self.model.reconstruct}
+        return {"model": self.reconstruct}
 
 
 class Autoencode(Reconstruct):
@@ -138,4 +154,5 @@ def squared_error(reconstruct: Function, spec: Spec, split: Split) -> float:
 
 
 def _squared_errors(reconstruct: Function, x: Tensor) -> Tensor:
-    return (reconstruct(x.flatten(1)) - x.flatten(1)).square().sum(dim=1)
+    x = x.flatten(1)
+    return (reconstruct(x) - x).square().masked_fill_(x.isnan(), 0).sum(dim=1)

@@ -1,5 +1,7 @@
 """Trainers that train the whole model at once."""
 
+from typing import Any
+
 from torch import nn
 
 from dlzoo.config.stages import BackpropSettings, ContrastiveSettings, StageSettings
@@ -24,8 +26,18 @@ class Backprop(Trainer):
 class Contrastive(Trainer):
     Settings = ContrastiveSettings
 
-    def stages(self, model: nn.Module, task: Task, data: Data) -> list[Stage]:
-        return [self.stage("train", self.settings, task, data, ContrastiveDivergence)]
+    def initialise(self, task: Any, data: Data) -> None:
+        """A rule of the user's own may take values for states, so it gets a variance of 1."""
+        if data.spec.layout and self.settings.rule is None:
+            task.model.covariance.start_at(data.spec.prepare(data.train.sample(1000).x[:]))
+
+    def stages(self, model: nn.Module, task: Any, data: Data) -> list[Stage]:
+        settings = self.settings
+        stage = self.stage("train", settings, task, data, ContrastiveDivergence)
+        if settings.tracking and task.tracker is not None:
+            steps = settings.tracking * len(data.train) * (settings.gibbs_steps + 1)
+            task.tracker.start(task.rates, steps, stage.dtype, settings.jumps)
+        return [stage]
 
 
 class Perceptron(Trainer):

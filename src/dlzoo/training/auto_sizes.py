@@ -13,7 +13,8 @@ def adapted(config: schema.Config, data: Data) -> schema.Config:
     if values["model"].get("hidden") == "auto":
         values["model"]["hidden"] = _hidden(config, len(data.train), data.spec)
     trainer = values["trainer"]
-    batch_size = _power_of_two(0.7 * math.sqrt(len(data.train)), 16, 1024)
+    least = 64 if config.model.name == "rbm" else 16  # it has as many chains as a batch has rows
+    batch_size = _power_of_two(0.7 * math.sqrt(len(data.train)), least, 1024)
     for stage in (trainer, trainer.get("pretrain", {}), trainer.get("finetune", {})):
         if (given := stage.get("batch_size")) == "auto":
             stage["batch_size"] = batch_size
@@ -28,8 +29,9 @@ def _hidden(config: schema.Config, examples: int, spec: Spec) -> list[int]:
     name = config.model.name
     if name == "autoencoder":
         return [width, width // 2, min(max(round(math.sqrt(inputs)), 2), 30, inputs)]
-    if name == "rbm":
-        return [_power_of_two(2 * inputs, 16, 512)]
+    if name == "rbm":  # with too many units for its examples, it learns them by heart
+        wanted = 4 * inputs / len(spec.site_letters) if spec.site_letters else 2 * inputs
+        return [_power_of_two(min(wanted, examples / 16), 32, 512)]
     if name == "mlp" and spec.is_flat:  # a third layer helps to fit the sharp bends in tables
         return [max(width, 128)] * 3
     return [width, width]

@@ -87,7 +87,7 @@ class Batches:
         if self.augment.active:
             x = distort(self.spec.prepare(stored), self.augment).to(self.stage.dtype)
         else:
-            x = self.spec.prepare(stored, self.stage.dtype)
+            x = self.stage.task.completed(self.spec.prepare(stored, self.stage.dtype))
         if self.redrawn:
             x = bernoulli(x)
         if self.stage.transform is None:

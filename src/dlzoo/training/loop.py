@@ -114,6 +114,8 @@ class Training:
             if others := outcome["rows"][len(self._rows_of(stage)) :]:
                 self.history += others
                 observer.stage_reused(stage, others)
+            if stage.tracker is not None and self.scored:
+                self.monitor.keep(stage, self.kept_row(stage))
             if stage.finish is not None:
                 stage.finish()
             stage.model.zero_grad()
@@ -136,6 +138,8 @@ class Training:
             # For starting other runs from, where "model" is for continuing this one.
             state["weights"] = self.model.state_dict() | current.stage.rule.usual_form()
             state["optimization"] = current.state_dict()
+            if current.stage.tracker is not None:
+                state["tracker"] = current.stage.tracker.state_dict()
             carried = _on("cpu", current.stage.rule.state_dict())
             state["rule"], *state["other_ranks"] = distributed.from_each(carried)
         return state
@@ -149,6 +153,16 @@ class Training:
             self.remaining[0].load_state_dict(state["optimization"])
             carried = [state["rule"], *state["other_ranks"]][distributed.rank]
             self.remaining[0].stage.rule.load_state_dict(_on(self.data.train.x.device, carried))
+            if (tracker := self.remaining[0].stage.tracker) is not None:
+                tracker.load_state_dict(state.get("tracker", {}))
+
+    def kept_row(self, stage: Stage) -> dict[str, Any]:
+        """Of the epoch whose weights the current stage keeps."""
+        at, rows = self.position, self._rows_of(stage)
+        if at.best_weights is None:
+            return rows[-1]
+        costs = [stage.scored.ranking.cost(str(at.watched), row[str(at.watched)]) for row in rows]
+        return rows[costs.index(at.best_score)]
 
     def is_finite(self) -> bool:
         return all(math.isfinite(p.detach().sum()) for p in self.model.parameters())
@@ -160,7 +174,8 @@ class Training:
         self.callbacks.stage_started(stage)
         observer.advanced(at.step)
         batches = Batches(stage, self.data, self.augment, self.seed)
-        sample = self.monitor.seen_by(stage, self.monitor.train)
+        with self._computing(stage, "sample"):
+            sample = self.monitor.seen_by(stage, self.monitor.train)
         stream = distributed.rank or "step"  # rank 0 draws as a lone process does
         while at.step < stage.steps and at.epochs_since_best != stage.settings.patience:
             epoch, done = divmod(at.step, stage.steps_per_epoch)
@@ -177,6 +192,8 @@ class Training:
                     losses = updates(span, at.step)
                 distributed.follow_leader(stage.model.buffers())  # batch norm's statistics
                 self._count(stage, losses.tolist())  # the one read of the device
+                if stage.tracker is not None and self.scored:
+                    stage.tracker.see()
                 if at.step % stage.steps_per_epoch == 0:
                     observer.epoch_ended(stage, self._end_epoch(stage, optimization))
                 observer.advanced(at.step)
@@ -208,14 +225,16 @@ class Training:
         at = self.position
         with self._computing(stage, "end of epoch", at.step):
             stage.rule.end_epoch()
-        scores = distributed.by_leader(partial(self.monitor.scores, stage)) if self.scored else {}
+        epoch = at.step // stage.steps_per_epoch
+        measure = partial(self.monitor.scores, stage, epoch)
+        scores = distributed.by_leader(measure) if self.scored else {}
         distributed.follow_leader(stage.model.buffers())  # which it may have calibrated
         scores |= stage.rule.rates()
         if not (self.is_finite() and all(map(math.isfinite, scores.values()))):
             raise self._diverged(stage, "the weights or the outputs are no longer finite")
         row: dict[str, Any] = {
             "stage": stage.name,
-            "epoch": at.step // stage.steps_per_epoch,
+            "epoch": epoch,
             **scores,
             "loss": sum(at.epoch_losses) / len(at.epoch_losses),
             "lr": optimization.lr,

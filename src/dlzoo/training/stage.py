@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from dlzoo.config.stages import StageSettings
 from dlzoo.data.splits import Split
 from dlzoo.errors import DlzooError
+from dlzoo.evaluation.tracking import Tracker
 from dlzoo.rules import Rule
 from dlzoo.tasks import Task
 from dlzoo.training.weighting import with_balanced_classes
@@ -47,6 +48,12 @@ class Stage:
     def model(self) -> nn.Module:
         """The part that is in training."""
         return self.task.model
+
+    @property
+    def tracker(self) -> Tracker | None:
+        """What follows an RBM's log Z through this stage."""
+        tracker = self.task.tracker
+        return tracker if tracker is not None and tracker.is_on else None
 
     @property
     def lr(self) -> float:

@@ -29,6 +29,7 @@ class Table:
     Attributes:
         places: each row's line or row in its source.
         separator: of a text file.
+        positions: each column's place in a line of a text file, or its number in a sheet.
     """
 
     names: list[str]
@@ -39,6 +40,7 @@ class Table:
     source: str
     how: Reading
     separator: str | None = None
+    positions: Sequence[int] = ()
 
     @classmethod
     def of_cells(cls, cells: pd.DataFrame, names: list[str], source: str, how: Reading) -> "Table":

@@ -99,7 +99,7 @@ def _sheet(path: Path, how: Reading) -> Iterator[Table]:
     how = replace(how, usual_sheet=sheet.name)
     table = Table.of_cells(cells, list(layout.names.values()), str(path), how)
     records = ((n, ["" if c is None else str(c) for c in rows[n]]) for n in sorted(rows))
-    yield _tidied(table, layout, lambda: _gaps(records, layout, how))
+    yield _tidied(replace(table, positions=columns), layout, lambda: _gaps(records, layout, how))
 
 
 def _csv(path: Path, how: Reading) -> Iterator[Table]:
@@ -135,7 +135,9 @@ def _csv(path: Path, how: Reading) -> Iterator[Table]:
             if width > MOST_COLUMNS_FOR_PANDAS
             else _by_columns(file, path, layout, parsed - _with_truths(head), how, width, separator)
         )
-        yield from (_tidied(replace(block, separator=separator), layout, gaps) for block in blocks)
+        for block in blocks:
+            block = replace(block, separator=separator, positions=list(layout.names))
+            yield _tidied(block, layout, gaps)
 
 
 def _with_truths(head: dict[int, list[str]]) -> set[int]:

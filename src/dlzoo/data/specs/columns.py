@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import torch
@@ -15,9 +15,10 @@ from torch import Tensor
 
 from dlzoo.data.readers.reading import Reading
 from dlzoo.data.readers.rows import holds_arrays, read_rows
+from dlzoo.data.specs.filling import expecting_gaps, filled_table
 from dlzoo.data.specs.novelty import MOST_CATEGORIES, OTHER, Novelty, few, likeness, matched
 from dlzoo.data.specs.pixels import white_level
-from dlzoo.data.specs.spec import Block, as_numbers
+from dlzoo.data.specs.spec import Block, Fill, as_numbers, unmasked
 from dlzoo.data.specs.written import WrittenSpec
 from dlzoo.data.stored_rows import as_tensor
 from dlzoo.errors import DlzooError
@@ -46,6 +47,7 @@ class TableSpec(WrittenSpec, kind="table"):
         gappy: which of the numbers were ever missing there.
         carried: columns that go from an input file to its output file.
         takes_strangers: whether a column may have none of its known categories.
+        bits: whether all of the numbers were 0 or 1.
     """
 
     categories: dict[str, list[str]] = field(default_factory=dict)
@@ -55,6 +57,8 @@ class TableSpec(WrittenSpec, kind="table"):
     gappy: list[int] = field(default_factory=list)
     carried: list[str] = field(default_factory=list)
     takes_strangers: bool = False
+    bits: bool = False
+    cost_of_rare: ClassVar[float] = 2
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -91,9 +95,15 @@ class TableSpec(WrittenSpec, kind="table"):
         return bool((sizes > 1000 * np.array(self.spreads)).any())
 
     def has_inputs_of(self, other: Any) -> bool:
-        if type(other) is not type(self) or self.named != other.named:
-            return False
-        return {*self.columns} == {*other.columns} and {*self.categories} == {*other.categories}
+        return type(other) is type(self) and self._has_columns_of(other)
+
+    def _has_columns_of(self, other: "TableSpec") -> bool:
+        same = {*self.columns} == {*other.columns} and {*self.categories} == {*other.categories}
+        return same and self.named == other.named
+
+    @property
+    def gives_draws(self) -> bool:
+        return self.bits and not (self.categories or self.is_image)
 
     def prepare(self, stored: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         stored = stored if stored.is_floating_point() else stored.float()
@@ -101,14 +111,37 @@ class TableSpec(WrittenSpec, kind="table"):
         centres, spreads = torch.from_numpy(self._standardisation).to(stored)
         z = (numbers - centres).div_(spreads).float()
         z = (z > 0.5).float() if self.binarisation == "threshold" else z
-        near = (known := z.nan_to_num()).clamp(-FAR, FAR)
-        parts = [near.addcmul(known.sign(), (known - near).abs_().add_(1).log_())]
+        parts = [compressed(z.nan_to_num())]
         parts += [z[:, self.gappy].isnan()] if self.gappy else []
         if self.categories:
             places, categories = torch.from_numpy(self._units).to(z.device)
             parts.append(stored[:, places] == categories)
         parts = [part.to(dtype) for part in parts]
         return (torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]).view(-1, *self.shape)
+
+    def with_gaps(self, stored: Tensor) -> Tensor:
+        """Flat prepared rows, as if nothing were missing, but with NaN for what is."""
+        x, count = self.prepare(stored).flatten(1), len(self.numeric)
+        x[:, :count] = x[:, :count].masked_fill(stored[:, self.numeric].isnan(), torch.nan)
+        x[:, count : count + len(self.gappy)] = 0
+        groups = x[:, count + len(self.gappy) :].split([*map(len, self.categories.values())], dim=1)
+        for group, known in zip(groups, self.categories.values(), strict=False):
+            real = torch.tensor([bool(category) for category in known])
+            group *= real
+            group.masked_fill_(real & ~group.any(dim=1, keepdim=True), torch.nan)
+        return x
+
+    def without_blanks(self, x: Tensor) -> Tensor:
+        """So that "missing" is never the likeliest category."""
+        blank = [not category for known in self.categories.values() for category in known]
+        blank = [False] * (x.shape[1] - len(blank)) + blank
+        return x.masked_fill(torch.tensor(blank), -torch.inf)
+
+    def given(self, raw: Any) -> Tensor:
+        return self.with_gaps(expecting_gaps(self).store(unmasked(raw)))
+
+    def filled(self, raw: Any, fill: Fill) -> Any:
+        return filled_table(self, raw, fill)
 
     def drawn(self, stored: Tensor, generator: torch.Generator) -> Tensor:
         if self.categories:  # beside which binary units have nothing but 0s and 1s
@@ -126,7 +159,7 @@ class TableSpec(WrittenSpec, kind="table"):
         """Float64 numbers in their own units, and the number of each likeliest category."""
         sizes = [len(self.numeric), len(self.gappy), *map(len, self.categories.values())]
         z, _, *groups = x.flatten(1).double().split(sizes, dim=1)
-        z = z.clamp(-FAR, FAR) + z.sign() * (z.abs() - FAR).clamp(0, 50).expm1()
+        z = expanded(z)
         centres = z.new_tensor(self.centres) + z.new_tensor(self.origins)
         values = z.new_empty(len(x), len(self.columns))
         values[:, self.numeric] = z * z.new_tensor(self.spreads) + centres
@@ -164,7 +197,7 @@ class TableSpec(WrittenSpec, kind="table"):
         costs = np.full(len(self.columns), FAR**2, np.float32)
         costs[[self.numeric[n] for n in self.gappy]] = 0
         for place, known in zip(self.categorical, self.categories.values(), strict=True):
-            costs[place] = FAR**2 if len(known) < MOST_CATEGORIES else 2
+            costs[place] = FAR**2 if len(known) < MOST_CATEGORIES else self.cost_of_rare
         hidden = stored.isnan()
         hidden[:, self.categorical] = stored[:, self.categorical] == OTHER
         return hidden.float() @ torch.from_numpy(costs).to(stored.device)
@@ -280,6 +313,15 @@ class TableSpec(WrittenSpec, kind="table"):
         gaps = np.isnan(values).sum(axis=0)
         gaps[[self.numeric[n] for n in self.gappy]] = 0
         novelty.gaps.update({self.columns[n]: int(gaps[n]) for n in np.flatnonzero(gaps)})
+
+
+def compressed(z: Tensor) -> Tensor:
+    near = z.clamp(-FAR, FAR)
+    return near.addcmul(z.sign(), (z - near).abs_().add_(1).log_())
+
+
+def expanded(z: Tensor) -> Tensor:
+    return z.clamp(-FAR, FAR) + z.sign() * (z.abs() - FAR).clamp(0, 50).expm1()
 
 
 @dataclass(frozen=True)

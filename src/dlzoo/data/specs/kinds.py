@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from dlzoo.data.specs import mixed  # noqa: F401  (no data set imports this kind)
 from dlzoo.data.specs.spec import KINDS, Spec
 
 

@@ -58,6 +58,8 @@ class Novelty:
         self.new: dict[str, Counter[str]] = defaultdict(Counter)
         self.recognised: set[str] = set()
         self.gaps: Counter[str] = Counter()
+        self.strays: Counter[str] = Counter()  # numbers that are none of their column's few values
+        self.fate_of_gaps = "Each takes its column's mean."
 
     def report(self, categories: dict[str, list[str]], refuse: bool) -> None:
         """With `refuse`, a column of which nothing is known is an error: it has been recoded."""
@@ -77,5 +79,10 @@ class Novelty:
         if self.gaps:
             log.warning(
                 f"{self.gaps.total():,} numbers are missing in columns that training always had "
-                f"({few(list(self.gaps))}). Each takes its column's mean."
+                f"({few(list(self.gaps))}). {self.fate_of_gaps}"
+            )
+        if self.strays:
+            log.warning(
+                f"{self.strays.total():,} numbers are none of the few that their column had in "
+                f"training ({few(list(self.strays))}). The model takes them as unknown."
             )

@@ -45,3 +45,14 @@ def on_scale(images: np.ndarray, white: int, faint: bool, takes_bytes: bool) -> 
             log.warning(f"White is {white} in this run. {which.sum():,} of the images {what}.")
     factors = np.select([as_bytes, unit & (high > 0)], [white / 255, white], 1).astype(np.float32)
     return images if (factors == 1).all() else (flat * factors[:, None]).reshape(images.shape)
+
+
+def whites_of(images: np.ndarray, white: int, faint: bool) -> np.ndarray:
+    """The value that is white in each of a caller's images, as `on_scale` reads them.
+
+    A black image can't tell, so it goes with the brightest.
+    """
+    flat = images.reshape(len(images), np.prod(images.shape[1:]))
+    high, whole = flat.max(axis=1), (flat == flat.round()).all(axis=1)
+    whites = np.select([high >= 2 * white, (high > 1) | (whole & faint)], [255, white], 1)
+    return np.where(high > 0, whites, whites.max(initial=1))

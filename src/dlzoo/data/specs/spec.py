@@ -1,9 +1,10 @@
 """What a data set's examples look like, and how they become a network's inputs and back."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,12 +16,13 @@ from torch import Tensor
 from dlzoo.data.readers.reading import Reading
 from dlzoo.data.readers.rows import read_rows
 from dlzoo.data.specs.novelty import likeness
-from dlzoo.data.specs.pixels import on_scale
+from dlzoo.data.specs.pixels import on_scale, whites_of
 from dlzoo.errors import DlzooError
 
 UnitName = Literal["binary", "gaussian", "softmax"]
 LONG_LABEL = 64  # characters
 Block = tuple[dict[str, list[str]], Any]  # columns to carry through, and examples for `store`
+Fill = Callable[[Tensor], Tensor]  # from flat prepared rows with NaNs, to the same without
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,31 @@ class Spec:
     @property
     def sizes(self) -> dict[str, Any]:
         """What a model's constructor may ask for."""
-        return {"inputs": self.inputs, "outputs": self.outputs, "shape": self.shape}
+        return {"inputs": self.inputs, "outputs": self.outputs, "shape": self.shape} | (
+            {"layout": self.layout} if self.layout else {}
+        )
+
+    @property
+    def layout(self) -> list[int] | None:
+        """Each variable's count of states, or 0 for a real one, if `prepare` leaves gaps NaN."""
+        return None
+
+    @property
+    def site_letters(self) -> str:
+        """Of an alignment, what each site can hold."""
+        return ""
+
+    @property
+    def gives_draws(self) -> bool:
+        """Whether an RBM's samples are its units' states, and not their means."""
+        return False
+
+    @property
+    def can_be_filled(self) -> bool:
+        """Word counts depend on their total, and sequences on their order."""
+        return (
+            self.task in ("classify", "regress") and self.units != "softmax" and not self.stepwise
+        )
 
     @property
     def decisions(self) -> tuple[Any, ...]:
@@ -150,6 +176,10 @@ class Spec:
         if self.mean is not None:
             x.sub_(x.new_tensor(self.mean).view(self.shape)).div_(self.scale)
         return x.to(dtype)
+
+    def log_stretch(self, x: Tensor) -> Tensor | float:
+        """What turns a log density of these prepared rows into one of their standardised values."""
+        return 0.0
 
     def drawn(self, stored: Tensor, generator: torch.Generator) -> Tensor:
         """Stored examples, with each value made white or black by chance."""
@@ -232,11 +262,52 @@ class Spec:
         """The rows of a `Table`, for a spec that is `named`."""
         raise NotImplementedError
 
+    def example_rows(self, table: Any) -> Any:
+        """The rows of a `Table` that hold the examples' targets: one for each, in their order."""
+        return table
+
     def store(self, raw: Any) -> Tensor:
         """A caller's examples, checked, in the shape and on the scale of the stored ones."""
         x = as_numbers(raw)
         if self.is_image and self.white <= 255 and _is_16_bit_picture(raw):
             x = x / np.float32(65535)
+        x = self._laid_out(x)
+        if self.units == "softmax" and x.min(initial=0) < 0:
+            raise DlzooError(f"Word counts can't be negative, but the input has {x.min():g}.")
+        if self.is_image:
+            own_scale = self.is_own and self.white not in (1, 255)
+            x = on_scale(x, self.white, self.faint or own_scale, takes_bytes=not own_scale)
+        return torch.from_numpy(np.require(x, "u1" if x.dtype == "u1" else "f4", ["C", "W", "E"]))
+
+    def given(self, raw: Any) -> Tensor:
+        """Flat prepared examples, with NaN wherever the caller's have it."""
+        x = self._with_nans(raw)
+        gaps = torch.from_numpy(self._laid_out(np.isnan(x)).copy())
+        return self.prepare(self.store(np.nan_to_num(x))).masked_fill(gaps, torch.nan).flatten(1)
+
+    def filled(self, raw: Any, fill: Fill) -> Any:
+        """The caller's examples, with a guess on their own scale in place of each NaN."""
+        x = self._with_nans(raw)
+        own, prepared = self._laid_out(x), self.given(x)
+        guesses = np.zeros(own.shape)
+        if (rows := prepared.isnan().any(dim=1)).any():
+            guesses[rows.numpy()] = self.restore(fill(prepared[rows])).numpy()
+        if self.is_image:
+            white = whites_of(np.nan_to_num(own), self.white, self.faint).reshape(-1, 1, 1, 1)
+            guesses = np.where(white > 1, (guesses * white).round(), guesses)
+        return np.where(np.isnan(x), self.in_shape_of(x, guesses), x).astype(x.dtype)
+
+    def in_shape_of(self, raw: Any, x: np.ndarray) -> np.ndarray:
+        """(examples, ...) values, laid out as the caller's examples were."""
+        colours_last = self.is_image and np.shape(raw)[-1] == 3 != self.shape[-1]
+        return (np.moveaxis(x, 1, -1) if colours_last else x).reshape(np.shape(raw))
+
+    def _with_nans(self, raw: Any) -> np.ndarray:
+        if isinstance(raw, str | PathLike):
+            raw = np.concatenate([*read_rows(Path(raw), self.inputs, True, self.reading(names=()))])
+        return as_numbers(unmasked(raw), gaps=True)
+
+    def _laid_out(self, x: np.ndarray) -> np.ndarray:
         layouts = [self.shape, (self.inputs,)]
         if self.is_image and self.shape[0] == 1:
             layouts += [self.shape[1:], (*self.shape[1:], 1)]
@@ -247,13 +318,7 @@ class Spec:
                 f"This run takes examples of shape {' or '.join(map(str, dict.fromkeys(layouts)))}"
                 f", one to a row, but the input has shape {x.shape}."
             )
-        x = x.reshape(-1, *self.shape)
-        if self.units == "softmax" and x.min(initial=0) < 0:
-            raise DlzooError(f"Word counts can't be negative, but the input has {x.min():g}.")
-        if self.is_image:
-            own_scale = self.is_own and self.white not in (1, 255)
-            x = on_scale(x, self.white, self.faint or own_scale, takes_bytes=not own_scale)
-        return torch.from_numpy(np.require(x, "u1" if x.dtype == "u1" else "f4", ["C", "W", "E"]))
+        return x.reshape(-1, *self.shape)
 
 
 KINDS: dict[str, type[Spec]] = {"plain": Spec}
@@ -262,6 +327,13 @@ KINDS: dict[str, type[Spec]] = {"plain": Spec}
 def _is_16_bit_picture(raw: Any) -> bool:
     pictures = raw if isinstance(raw, list) else [raw]
     return all(str(getattr(picture, "mode", "")).startswith("I;16") for picture in pictures)
+
+
+def unmasked(raw: Any) -> Any:
+    """A masked array has NaN for its masked values."""
+    if not isinstance(raw, np.ma.MaskedArray):
+        return raw
+    return np.ma.filled(raw.astype(np.result_type(raw, "f4")), np.nan)
 
 
 def as_numbers(raw: ArrayLike, gaps: bool = False) -> np.ndarray:

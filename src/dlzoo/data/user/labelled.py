@@ -117,6 +117,7 @@ def _table(path: Path, spec: Spec, targets: list[str], **how: Any) -> "Table":
 def _table_targets(cells: "Table", spec: Spec, names: list[str]) -> np.ndarray | None:
     if not any(map(cells.has, names)):
         return None
+    cells = spec.example_rows(cells)
     names = [cells.column_named(name) for name in names]
     targets, known = tables.targets_of(cells, names, tables.numeric_targets(spec))
     return targets if known.all() or targets.dtype.kind == "f" else np.where(known, targets, "")

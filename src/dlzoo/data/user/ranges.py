@@ -59,7 +59,8 @@ class Ranges:
         like_pixels = not categorical and count >= FEWEST_PIXELS and (self.low == 0).mean() > 0.9
         usual = white == 1 or (white in (15, 16, 255) and self.high.max() == white)
         if white and ((white == 1 and self.whole) or (like_pixels and usual)):
-            return {"units": "binary", "centres": [0.0] * count, "spreads": [float(white)] * count}
+            scale = {"centres": [0.0] * count, "spreads": [float(white)] * count}
+            return {"units": "binary", "bits": white == 1 and self.whole, **scale}
         known = np.ma.masked_invalid(self.sample, copy=False)
         centres, spreads = known.mean(axis=0, dtype=float), known.std(axis=0, dtype=float)
         centres, spreads = np.ma.filled(centres, 0), np.ma.filled(spreads, 0)

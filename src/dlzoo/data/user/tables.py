@@ -178,7 +178,9 @@ def _fitted(loaded: Loaded, training: np.ndarray, fields: dict[str, Any]) -> Tab
     inputs, numbers = _of_kind(kinds, "numbers", "categories"), _of_kind(kinds, "numbers")
     places = {name: place for place, name in enumerate(inputs)}
     categories = {
-        name: _commonest(name, x[training, places[name]].astype(int), seen, name in loaded.cased)
+        name: commonest_categories(
+            name, x[training, places[name]].astype(int), seen, name in loaded.cased
+        )
         for name, seen in loaded.seen.items()
     }
     ranges = Ranges.of(StoredRows(x, training), [places[name] for name in numbers])
@@ -291,7 +293,9 @@ def _count_unlabelled(rows: "Table", targets: list[str]) -> None:
         log.info(f"Leaving out {len(rows):,} rows whose {targets[0]} is {marks}")
 
 
-def _commonest(name: str, codes: np.ndarray, spellings: list[str], keep_case: bool) -> list[str]:
+def commonest_categories(
+    name: str, codes: np.ndarray, spellings: list[str], keep_case: bool
+) -> list[str]:
     """The training split's commonest categories, in order of name."""
     counts = +Counter(dict(zip(spellings, np.bincount(codes).tolist(), strict=False)))
     for text, usual in ({} if keep_case else respellings(counts, name)).items():

@@ -1,0 +1,3 @@
+# @package _global_
+# As for a table.
+defaults: [rbm_table_contrastive]
