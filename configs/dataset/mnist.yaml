@@ -5,6 +5,7 @@ val_size: 5000
 binarize: none  # or threshold, sampled
 mirrors:
   - https://ossci-datasets.s3.amazonaws.com/mnist
+labels: null  # keep the labels of only this many examples, and leave the others unlabelled
 folds: null  # for cross-validation, how many
 fold: 0  # which of them is the test split, from 0
-seed: 0  # of the folds
+seed: 0  # of the folds, and of the labels that are kept

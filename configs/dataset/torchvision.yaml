@@ -10,5 +10,6 @@ val_size: 0.1  # of its training split
 test_size: 0.2  # only for a set that has no test split of its own
 seed: 0  # of the split
 binarize: none  # or threshold, sampled
+labels: null  # keep the labels of only this many examples, and leave the others unlabelled
 folds: null  # for cross-validation, how many
 fold: 0  # which of them is the test split, from 0

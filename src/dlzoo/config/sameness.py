@@ -7,6 +7,8 @@ NEUTRAL: dict[str, Any] = {
     **dict.fromkeys(("rule", "keep_every", "class_weight", "folds", "group", "sheet", "test_path")),
     **dict.fromkeys(("base_rates", "scouts", "restart", "fold", "seed", "tracking", "jumps"), 0),
     **{"unit_per_column": False, "known": [], "season": "auto", "forecast": "median"},
+    **{"labels": None, "unlabelled": True, "consistency": "auto"},
+    **{"consistency_step": 0.4, "entropy": 0.3},
     **{"freeze": [], "missing": [], "clean": True, "copies": "together", "hidden_units": "binary"},
 }
 

@@ -88,6 +88,8 @@ class BuiltInArguments(Section):
     copies: Literal["together", "apart"] = UNSET
     folds: Annotated[int, Field(ge=2)] | None = None
     fold: NonNegativeInt = UNSET
+    labels: PositiveInt | None = None
+    unlabelled: bool | str = UNSET
 
 
 class Choice(Target):

@@ -65,6 +65,16 @@ class Data:
     test_times: np.ndarray | None = None  # in a series, when each example's first target falls
     groups: frozenset[str] = frozenset()  # of a table, the values of dataset.group
     poolable: bool = True  # false if dividing the examples anew would leak, or mix unlike ones
+    pool: Split | None = None  # if some examples have no target, the inputs of those and of `train`
+
+    @property
+    def inputs(self) -> Split:
+        """All the examples that may be learnt from, with a target or without."""
+        return self.train if self.pool is None else self.pool
+
+    @property
+    def has_few_labels(self) -> bool:
+        return len(self.inputs) > 2 * len(self.train)
 
     @property
     def shown(self) -> Split:
@@ -82,7 +92,7 @@ class Data:
 
     def with_base_rates(self) -> "Data":
         """With the rates in its spec, so that a run can start Gibbs chains without the data."""
-        rates = self.spec.prepare(self.train.sample(5000).x).flatten(1).nanmean(dim=0)
+        rates = self.spec.prepare(self.inputs.sample(5000).x).flatten(1).nanmean(dim=0)
         rates = rates.nan_to_num()
         return replace(
             self, spec=replace(self.spec, base_rates=[round(r, 4) for r in rates.tolist()])
@@ -90,13 +100,18 @@ class Data:
 
     def to(self, device: torch.device) -> "Data":
         """Training examples that would crowd a GPU stay on the host, and stream from there."""
-        train, x = self.train, self.train.x
-        movable = device.type != "cpu" and isinstance(x, Tensor) and not self.spec.stepwise
-        if movable and x.nbytes > MOST_OF_DEVICE * memory.capacity(device):
-            stored: Any = StoredRows(x.numpy(), np.arange(len(x)))
-            train = replace(train, x=stored)
-        train, val, test = (split.to(device) for split in (train, self.val, self.test))
-        return replace(self, train=train, val=val, test=test)
+
+        def placed(split: Split) -> Split:
+            x = split.x
+            movable = device.type != "cpu" and isinstance(x, Tensor) and not self.spec.stepwise
+            if movable and x.nbytes > MOST_OF_DEVICE * memory.capacity(device):
+                stored: Any = StoredRows(x.numpy(), np.arange(len(x)))
+                split = replace(split, x=stored)
+            return split.to(device)
+
+        train, val, test = placed(self.train), self.val.to(device), self.test.to(device)
+        pool = None if self.pool is None else placed(self.pool)
+        return replace(self, train=train, val=val, test=test, pool=pool)
 
 
 def rarer(labels: Tensor) -> int:

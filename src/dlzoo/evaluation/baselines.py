@@ -20,7 +20,7 @@ class PCA:
 
     def __init__(self, data: Data, components: int) -> None:
         # The covariance is summed a block at a time, so the data is never held as floats.
-        x, prepare = data.train.x, data.spec.prepare
+        x, prepare = data.inputs.x, data.spec.prepare
         starts = range(0, len(x), 2000)
         sums = [prepare(x[start : start + 2000]).flatten(1).sum(dim=0) for start in starts]
         self.mean = torch.stack(sums).sum(dim=0) / len(x)

@@ -62,7 +62,10 @@ class BeliefNet(nn.Module):
 
     def pretrained_layers(self) -> list[Pretrained]:
         """The top RBM sees the labels, so it is scored as a classifier."""
-        return [*one_by_one(self.layers), Pretrained(self.top, self.top_inputs, self)]
+        return [
+            *one_by_one(self.layers),
+            Pretrained(self.top, self.top_inputs, self, needs_targets=True),
+        ]
 
     @torch.no_grad()
     def unroll(self) -> None:

@@ -20,11 +20,13 @@ class Pretrained:
     Attributes:
         inputs: from a batch's inputs and targets to the layer's inputs, if they differ.
         scored: the network, from the data's inputs on, that shows how far the layer has come.
+        needs_targets: whether `inputs` reads them, so that unlabelled examples are of no use.
     """
 
     layer: nn.Module
     inputs: Callable[[Tensor, Tensor | None], Tensor] | None
     scored: nn.Module
+    needs_targets: bool = False
 
 
 def one_by_one(layers: Iterable[Any]) -> list[Pretrained]:

@@ -3,6 +3,7 @@
 from dlzoo.rules.adversarial import Adversarial
 from dlzoo.rules.backprop import Backprop
 from dlzoo.rules.centred_backprop import CentredBackprop
+from dlzoo.rules.consistency import Consistency
 from dlzoo.rules.contrastive import ContrastiveDivergence
 from dlzoo.rules.perceptron import ErrorCorrection
 from dlzoo.rules.rule import Rule
@@ -13,6 +14,7 @@ __all__ = [
     "Adversarial",
     "Backprop",
     "CentredBackprop",
+    "Consistency",
     "ContrastiveDivergence",
     "ErrorCorrection",
     "Rule",

@@ -19,16 +19,24 @@ class Adversarial(Backprop):
     replayable = True
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
-        x = x.detach().requires_grad_()
         if self.settings.clean:
-            loss = super().__call__(x, y)
+            loss = self.backpropagate(probe := x.detach().requires_grad_(), y, self.loss)
         else:
-            with _only_observed(self.model):
-                loss = super().__call__(x, y)
-        assert x.grad is not None
-        moved = x.detach() + self.settings.adversarial * _unit_rows(x.grad).view_as(x)
-        super().__call__(moved.to(x.dtype), y)
+            with self.probing(x) as probe:
+                loss = self.backpropagate(probe, y, self.loss)
+        self.backpropagate(self.moved(probe, self.settings.adversarial), y, self.loss)
         return loss
+
+    @contextmanager
+    def probing(self, x: Tensor) -> Iterator[Tensor]:
+        """A copy of x that alone gets a gradient, while dropout is off."""
+        with _only_observed(self.model):
+            yield x.detach().requires_grad_()
+
+    def moved(self, probe: Tensor, length: Tensor | float) -> Tensor:
+        """Each example, after a step of this length along its gradient."""
+        assert probe.grad is not None
+        return (probe.detach() + length * _unit_rows(probe.grad).view_as(probe)).to(probe.dtype)
 
 
 def _unit_rows(g: Tensor) -> Tensor:

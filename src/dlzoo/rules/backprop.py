@@ -1,5 +1,6 @@
 """Backpropagation (Rumelhart, Hinton & Williams 1986), by autograd."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -17,9 +18,12 @@ class Backprop(Rule):
         self.model, self.task, self.settings, self.dtype = model, task, settings, dtype
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
+        return self.backpropagate(x, y, self.loss)
+
+    def backpropagate(self, x: Tensor, y: Any, cost: Callable[[Tensor, Any], Tensor]) -> Tensor:
         with torch.enable_grad():
             with torch.autocast(x.device.type, torch.bfloat16, self.dtype is torch.bfloat16):
-                loss = self.loss(x, y)
+                loss = cost(x, y)
             loss.backward()
         return loss.detach()
 

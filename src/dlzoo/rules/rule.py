@@ -20,9 +20,10 @@ class Rule(ABC):
         adds_up: whether `.grad` is the sum over a batch's examples, and not their mean.
         replayable: whether all that it carries between batches is in `state_dict`, so that a GPU
             may replay its steps without their Python. Each subclass must say so for itself.
+        takes_unlabelled: whether x may end with unlabelled examples, for which y has no rows.
     """
 
-    adds_up = False
+    adds_up = takes_unlabelled = False
     replayable = False
 
     @abstractmethod

@@ -14,6 +14,7 @@ from dlzoo.data.builtin.binary import binarised
 from dlzoo.data.download import data_folder
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data
+from dlzoo.data.user.few_labels import with_hidden_labels
 from dlzoo.data.user.labelled import with_test_file
 from dlzoo.data.user.splitting import Splitting
 from dlzoo.errors import DlzooError
@@ -94,7 +95,7 @@ def _called(
     """
     named, built_in = inspect.signature(function).parameters, config.dataset.is_built_in
     of_reading = {*inspect.signature(in_memory).parameters, *OF_SPLITTING}
-    left = {"folds", "fold", "seed"} if built_in else of_reading
+    left = {"folds", "fold", "seed", "labels"} if built_in else of_reading
     if built_in and any(p.kind is p.VAR_KEYWORD for p in named.values()):
         left = set()
     own = {key: value for key, value in settings.items() if key in named or key not in left}
@@ -103,10 +104,13 @@ def _called(
     if not isinstance(found, Data):
         reading = {key: value for key, value in settings.items() if key in of_reading}
         return in_memory(found, stored=offers["stored"], **reading)
-    if "folds" not in own and settings.get("folds"):
+    left_over = {key: settings[key] for key in (settings.keys() & OF_SPLITTING) - own.keys()}
+    if left_over.get("folds"):
         splitting = {key: value for key, value in settings.items() if key in OF_SPLITTING}
-        return Splitting(**splitting).in_folds(found)
-    if built_in and "seed" not in own and settings.get("seed"):
+        found = Splitting(**splitting).in_folds(found)
+    if left_over.get("labels"):
+        found = with_hidden_labels(found, left_over["labels"], settings.get("seed", 0))
+    if built_in and left_over.get("seed") and not (settings.get("folds") or settings.get("labels")):
         raise DlzooError(
             f"dataset={config.dataset.name} has one fixed split, so dataset.seed would change "
             "nothing. Add dataset.folds=5, or vary the run's own seed."

@@ -25,6 +25,8 @@ def introduce(folder: RunFolder, config: Config, data: Data) -> None:
         f"{config.model.name} on {config.dataset.name}: {len(data.train):,} training, "
         f"{len(data.val):,} validation and {len(data.test):,} test {examples}"
     )
+    if unlabelled := len(data.inputs) - len(data.train):
+        log.info(f"and {unlabelled:,} unlabelled examples")
     log.info(
         f"trainer {config.trainer.name}, recipe {' + '.join(config.recipes) or 'none'}, "
         f"seed {config.seed}, on {data.train.x.device}" + (f", {ranks} ranks" if ranks > 1 else "")

@@ -18,7 +18,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 from torch import Tensor
 
-from dlzoo.data.user.arrays import as_data, as_weighted_data
+from dlzoo.data.user.arrays import as_data
 from dlzoo.data.user.splitting import Splitting
 from dlzoo.data.user.targets import Task, have_labels
 from dlzoo.evaluation.inference import over_rows
@@ -86,18 +86,18 @@ class _Stack(BaseEstimator):
         y: np.ndarray | None,
         task: Task,
         weights: np.ndarray | None = None,
+        known: np.ndarray | None = None,
     ) -> None:
         seed = seed_of(self.random_state)
-        held = self.validation_fraction if len(X) >= FEWEST_TO_VALIDATE else 0
+        labelled = len(X) if known is None else known.sum()
+        held = self.validation_fraction if labelled >= FEWEST_TO_VALIDATE else 0
         given = {key: getattr(self, name) for key, name in PARAMETERS.items()}
         changes = {key: value for key, value in given.items() if str(value) != "auto"}
         changes |= {} if held else {"trainer.finetune.patience": None}
         config = configured(model, changes | {"seed": seed}, PARAMETERS)
-        splitting = Splitting(held, 0, seed, "together")
-        if weights is None or weights.min() == weights.max():
-            data = as_data(X, y, task, splitting)
-        else:
-            data = as_weighted_data(X, y, task, splitting, weights)
+        alike = weights is None or weights.min() == weights.max()
+        splitting = Splitting(held, 0, seed, "together", unlabelled=True)
+        data = as_data(X, y, task, splitting, known, None if alike else weights)
         training = build_training(adapted(config, data), data)
         training.run(Printer(self))
         # In float64, so that an answer does not depend on which rows it is computed with.
@@ -114,12 +114,12 @@ class _Stack(BaseEstimator):
 
 
 def _those_that_count(
-    X: np.ndarray, y: np.ndarray, sample_weight: Any, known: np.ndarray | bool = True
+    X: np.ndarray, y: np.ndarray, sample_weight: Any
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The examples that have a `known` target and a weight above 0, and their weights."""
+    """The examples that have a weight above 0, and their weights."""
     weights = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-    if not (kept := known & (weights > 0)).any():
-        raise ValueError("Every example has a sample_weight of zero, or no label. Give some both.")
+    if not (kept := weights > 0).any():
+        raise ValueError("Every example has a sample_weight of zero. Give some a positive one.")
     return (X, y, weights) if kept.all() else (X[kept], y[kept], weights[kept])
 
 
@@ -127,12 +127,17 @@ class DBNClassifier(ClassifierMixin, _Stack):
     __doc__ = f"A deep belief net that classifies.\n\n    {_Stack.__doc__}"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "DBNClassifier":
-        """An example is drawn for training in proportion to its `sample_weight`."""
+        """An example is drawn for training in proportion to its `sample_weight`.
+
+        One whose label is -1 is unlabelled, and is learnt from as such.
+        """
         X, y = validate_data(self, X, y, **CHECKS)
         check_classification_targets(y)
-        X, y, weights = _those_that_count(X, y, sample_weight, have_labels(y, "classification"))
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        self._fit("dbn", X, labels, "classification", weights)
+        X, y, weights = _those_that_count(X, y, sample_weight)
+        if not (known := have_labels(y, "classification")).any():
+            raise ValueError("Every label is -1, which means none. Give some examples a class.")
+        self.classes_ = np.unique(y[known])
+        self._fit("dbn", X, self.classes_.searchsorted(y), "classification", weights, known)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -25,13 +25,15 @@ class Classify(Labelling):
 
     def __init__(self, model: Any, spec: Any) -> None:
         super().__init__(model, spec)
-        self.probabilistic = getattr(model, "probabilistic", True)  # a perceptron is not
-        self.exported = "probabilities" if self.probabilistic else "scores"
+        self.has_probabilities = getattr(model, "probabilistic", True)  # a perceptron is not
+        self.exported = "probabilities" if self.has_probabilities else "scores"
         # With a rare class, the plain error may be lowest for a model that never predicts it.
         self.stopping_key = "val/balanced_error" if spec.is_own else None
 
     def loss(self, x: Tensor, y: Tensor, label_smoothing: float = 0) -> Tensor:
-        logits = self.model(x)
+        return self.loss_of(self.model(x), y, label_smoothing)
+
+    def loss_of(self, logits: Tensor, y: Tensor, label_smoothing: float = 0) -> Tensor:
         if callable(own_loss := getattr(self.model, "loss", None)):
             return own_loss(logits, y)
         return F.cross_entropy(logits, y, label_smoothing=label_smoothing)
@@ -98,31 +100,31 @@ class Classify(Labelling):
     @property
     def abilities(self) -> list[str]:
         predict, *others = super().abilities
-        return [predict, "predict_proba", *others] if self.probabilistic else [predict, *others]
+        return [predict, "predict_proba", *others] if self.has_probabilities else [predict, *others]
 
     def columns(self, run: Any, examples: Any) -> dict[str, np.ndarray]:
-        if not self.probabilistic:
+        if not self.has_probabilities:
             return super().columns(run, examples)
         p, labels = run.predict_proba(examples), self.spec.labels
         by_class = {f"probability_{label}": p[:, n] for n, label in enumerate(labels)}
         return {"prediction": labels[p.argmax(axis=1)]} | by_class
 
     def export(self, x: Tensor) -> Tensor:
-        return self.spec.probabilities(self.model(x)) if self.probabilistic else self.model(x)
+        return self.spec.probabilities(self.model(x)) if self.has_probabilities else self.model(x)
 
     def _logits(self, split: Split) -> Tensor:
         return over_rows(lambda x: self.model(self.spec.prepare(x)), split.x)
 
     def _confidences(self, logits: Tensor) -> np.ndarray:
         """What `predict_proba` gives. A model with no probabilities has its centred scores."""
-        if self.probabilistic:
+        if self.has_probabilities:
             return self.spec.probabilities(logits).cpu().numpy()
         return (logits - logits.mean(dim=1, keepdim=True)).cpu().numpy()
 
     def _quick_scores(self, logits: Tensor, split: Split) -> Scores:
         assert split.y is not None
         each = {"error": logits.argmax(dim=1) != split.y}
-        if self.probabilistic:
+        if self.has_probabilities:
             each["nll"] = F.cross_entropy(logits, split.y, reduction="none")
         balanced_error = Tally.of(logits, split.y).balanced_error
         return means_over(split, **each) | {"balanced_error": balanced_error}

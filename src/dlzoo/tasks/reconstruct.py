@@ -23,6 +23,7 @@ FILLING_STEPS = 10
 class Reconstruct(Task):
     ranking = Ranking("squared_error", rising=["auc"])
     exported = "code"
+    needs_targets = False
 
     def loss(self, x: Tensor, y: Any, label_smoothing: float = 0) -> Tensor:
         return self.model.visible.loss(self.model(x), x.flatten(1))

@@ -14,7 +14,7 @@ from dlzoo.evaluation.baselines import linear_model
 from dlzoo.evaluation.boosting import boosted_trees
 from dlzoo.evaluation.likelihood import Annealing
 from dlzoo.ranking import Ranking
-from dlzoo.rules import Adversarial, Backprop, Rule
+from dlzoo.rules import Adversarial, Backprop, Consistency, Rule
 
 if TYPE_CHECKING:  # matplotlib is slow to import, so figures are imported where they are drawn
     from matplotlib.figure import Figure
@@ -30,6 +30,8 @@ class Task(ABC):
         ranking: its primary metric, and the direction of each.
         stopping_key: the metric that early stopping goes by, if not the primary one.
         has_classes: whether each example has one class, so that classes can be weighted.
+        has_probabilities: whether the model gives those of the classes, as `consistency` needs.
+        needs_targets: if not, it learns from unlabelled examples as from any others.
         usual_rate: what `lr: auto` stands for.
         generates: whether the run starts chains of its own, from the data's base rates.
         has_codes: whether TensorBoard's projector gets the model's codes.
@@ -40,7 +42,8 @@ class Task(ABC):
     ranking: Ranking
     stopping_key: str | None = None
     usual_rate = 0.001
-    generates = has_classes = has_codes = False
+    generates = has_classes = has_probabilities = has_codes = False
+    needs_targets = True
     exported: str | None = None
     tracker: Any = None
 
@@ -62,8 +65,9 @@ class Task(ABC):
         return len(x)
 
     def backprop_rule(self, settings: Any) -> Callable[..., Rule]:
-        if getattr(settings, "adversarial", 0):
-            raise DlzooError("The setting adversarial is for classifiers. Set it to 0.")
+        for name in ("adversarial", "consistency"):
+            if getattr(settings, name, 0):
+                raise DlzooError(f"The setting {name} is for classifiers. Set it to 0.")
         return Backprop
 
     def pretraining_rule(self, settings: Any) -> Callable[..., Rule]:
@@ -158,6 +162,12 @@ class Labelling(Task, ABC):
     """A task whose answers are classes, so that adversarial training suits it."""
 
     def backprop_rule(self, settings: Any) -> Callable[..., Rule]:
+        if getattr(settings, "consistency", 0):
+            if not self.has_probabilities:
+                raise DlzooError(
+                    "The setting consistency needs one class for each example. Set it to 0."
+                )
+            return Consistency
         return Adversarial if getattr(settings, "adversarial", 0) else Backprop
 
 

@@ -1,6 +1,5 @@
 """Trainers that pretrain one layer at a time, and then fine-tune the whole."""
 
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 from torch import nn
@@ -27,21 +26,19 @@ class Greedy(Trainer):
                 "This model has no layers to pretrain. Use trainer=backprop, or give the model a "
                 "method pretrained_layers()."
             )
-        finish, finetune = getattr(model, "unroll", None), self.settings.finetune
+        finish = getattr(model, "unroll", None)
         pretraining = [
             self._pretraining(f"pretrain/{depth}", settings, part, data, finish)
             for depth, (settings, part) in enumerate(
                 zip(self.settings.for_layers(len(parts)), parts, strict=True), start=1
             )
         ]
-        rule = self.finetuning_rule(task)
-        return [
-            *pretraining,
-            self.stage("finetune", finetune, task, data, rule, "trainer.finetune"),
-        ]
+        return [*pretraining, self.finetuning(task, data)]
 
-    def finetuning_rule(self, task: Task) -> Callable[..., rules.Rule]:
-        return task.backprop_rule(self.settings.finetune)
+    def finetuning(self, task: Task, data: Data) -> Stage:
+        return self.backprop_stage(
+            "finetune", self.settings.finetune, task, data, "trainer.finetune"
+        )
 
     def _pretraining(
         self, name: str, settings: Any, part: Pretrained, data: Data, finish: Any
@@ -62,6 +59,7 @@ class Greedy(Trainer):
             scored=task_for(part.scored, data.spec),
             transform=part.inputs,
             finish=finish,
+            needs_targets=part.needs_targets,
         )
 
 
@@ -70,9 +68,11 @@ class UpDown(Greedy):
 
     Settings = UpDownTrainerSettings
 
-    def finetuning_rule(self, task: Task) -> Callable[..., rules.Rule]:
+    def finetuning(self, task: Task, data: Data) -> Stage:
         if not hasattr(task.model, "wake"):
             raise DlzooError(
                 "Up-down needs a belief net. Set model._target_=dlzoo.models.BeliefNet."
             )
-        return rules.UpDown
+        return self.stage(
+            "finetune", self.settings.finetune, task, data, rules.UpDown, "trainer.finetune"
+        )

@@ -20,7 +20,7 @@ class Backprop(Trainer):
             task.start_at_base_rates(data.train)
 
     def stages(self, model: nn.Module, task: Task, data: Data) -> list[Stage]:
-        return [self.stage("train", self.settings, task, data, task.backprop_rule(self.settings))]
+        return [self.backprop_stage("train", self.settings, task, data)]
 
 
 class Contrastive(Trainer):

@@ -67,7 +67,20 @@ class Trainer(ABC):
         details.setdefault("scored", task)
         # One pass over a long text is many updates.
         details.setdefault("fewest_auto_epochs", 1 if data.train.consecutive else 10)
-        return Stage(name, key, settings, len(data.train), dtype, made, task, **details)
+        # With few labels an epoch is as long as with all, so that the same recipes serve.
+        needs_targets = details.setdefault("needs_targets", task.needs_targets)
+        whole = data.has_few_labels or made.takes_unlabelled or not needs_targets
+        examples = len(data.inputs if whole else data.train)
+        return Stage(name, key, settings, examples, dtype, made, task, **details)
+
+    def backprop_stage(
+        self, name: str, settings: Any, task: Task, data: Data, key: str = "trainer"
+    ) -> Stage:
+        """By the rule that the task chooses, with `consistency: auto` decided from the data."""
+        if settings.consistency == "auto":
+            helps = data.has_few_labels and task.has_probabilities and not settings.rule
+            settings = settings.model_copy(update={"consistency": float(helps)})
+        return self.stage(name, settings, task, data, task.backprop_rule(settings), key)
 
     def _dtype(
         self, model: nn.Module, settings: Any, rule: Callable[..., Rule], device: torch.device

@@ -11,10 +11,10 @@ def adapted(config: schema.Config, data: Data) -> schema.Config:
     """The config with numbers in their place, as it is then stored."""
     values = config.as_dict()
     if values["model"].get("hidden") == "auto":
-        values["model"]["hidden"] = _hidden(config, len(data.train), data.spec)
+        values["model"]["hidden"] = _hidden(config, len(data.inputs), data.spec)
     trainer = values["trainer"]
     least = 64 if config.model.name == "rbm" else 16  # it has as many chains as a batch has rows
-    batch_size = _power_of_two(0.7 * math.sqrt(len(data.train)), least, 1024)
+    batch_size = _power_of_two(0.7 * math.sqrt(len(data.inputs)), least, 1024)
     for stage in (trainer, trainer.get("pretrain", {}), trainer.get("finetune", {})):
         if (given := stage.get("batch_size")) == "auto":
             stage["batch_size"] = batch_size

@@ -9,7 +9,7 @@ from torch import Tensor
 from dlzoo.config.schema import Augment
 from dlzoo.data.augment import distort
 from dlzoo.data.specs.sequences import present
-from dlzoo.data.splits import Data, lanes
+from dlzoo.data.splits import Data, Split, lanes
 from dlzoo.data.stored_rows import take
 from dlzoo.evaluation.inference import over_rows
 from dlzoo.kernels.draws import bernoulli
@@ -34,7 +34,7 @@ class Batches:
     """
 
     def __init__(self, stage: Stage, data: Data, augment: Augment, seed: int) -> None:
-        self.stage, self.spec, self.train = stage, data.spec, stage.weighted(data.train)
+        self.stage, self.spec, self.train = stage, data.spec, stage.weighted(stage.source(data))
         self.augment, self.seed = augment, seed
         size, larger = divmod(stage.examples, stage.steps_per_epoch)
         self.sizes = [size + 1] * larger + [size] * (stage.steps_per_epoch - larger)
@@ -49,8 +49,8 @@ class Batches:
         reusable = stage.transform is not None and not (augment.active or self.redrawn)
         if reusable:
             width = self._inputs(torch.arange(1)).numel()
-            reusable = stage.examples * width * stage.dtype.itemsize <= MOST_REUSED
-        every_row = torch.arange(stage.examples)
+            reusable = len(self.train) * width * stage.dtype.itemsize <= MOST_REUSED
+        every_row = torch.arange(len(self.train))
         self.transformed = over_rows(self._inputs, every_row) if reusable else None
 
     def order(self, epoch: int) -> tuple[Tensor, ...]:
@@ -61,15 +61,28 @@ class Batches:
         if self.train.consecutive:  # only where the lanes begin is drawn
             start = torch.randint(count, (), generator=shuffle)
             return ((torch.cat(lanes(count, len(self.sizes))) + start) % count).split(self.sizes)
-        if self.train.weights is not None:
-            return drawn_by_weight(self.train.weights, shuffle).split(self.sizes)
-        return torch.randperm(count, generator=shuffle).split(self.sizes)
+        return self.drawn(count, shuffle).split(self.sizes)
+
+    def drawn(self, count: int, shuffle: torch.Generator) -> Tensor:
+        """So many rows in a random order. With few labels, that takes several rounds of them."""
+        rows, weights = len(self.train), self.train.weights
+        rounds = [
+            torch.randperm(rows, generator=shuffle)
+            if weights is None
+            else drawn_by_weight(weights, shuffle)
+            for _ in range(math.ceil(count / rows))
+        ]
+        return torch.cat(rounds)[:count]
+
+    def own_share(self, span: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        """This rank's rows of each batch."""
+        if distributed.ranks == 1:
+            return span
+        return tuple(batch[distributed.rank :: distributed.ranks] for batch in span)
 
     @torch.no_grad()
     def gather(self, span: tuple[Tensor, ...]) -> list[Batch]:
-        """This rank's share of each batch."""
-        if distributed.ranks > 1:
-            span = tuple(batch[distributed.rank :: distributed.ranks] for batch in span)
+        span = self.own_share(span)
         rows, sizes = torch.cat(span), [batch.shape[0] for batch in span]
         x = self._inputs(rows) if self.transformed is None else take(self.transformed, rows)
         if self.train.y is None:
@@ -82,8 +95,9 @@ class Batches:
         return [(x[:, :n], y[:, :n]) for (x, y), n in zip(batches, longest, strict=True)]
 
     @torch.no_grad()
-    def _inputs(self, rows: Tensor) -> Tensor:
-        stored = take(self.train.x, rows)
+    def inputs_of(self, split: Split, rows: Tensor) -> Tensor:
+        """These of its examples, as the stage's rule gets them."""
+        stored = take(split.x, rows)
         if self.augment.active:
             x = distort(self.spec.prepare(stored), self.augment).to(self.stage.dtype)
         else:
@@ -92,6 +106,9 @@ class Batches:
             x = bernoulli(x)
         if self.stage.transform is None:
             return x
-        y = None if self.train.y is None else take(self.train.y, rows)
+        y = None if split.y is None else take(split.y, rows)
         with torch.autocast(x.device.type, torch.bfloat16, x.dtype is torch.bfloat16):
             return self.stage.transform(x, y).to(x.dtype)
+
+    def _inputs(self, rows: Tensor) -> Tensor:
+        return self.inputs_of(self.train, rows)

@@ -20,9 +20,9 @@ from dlzoo.runtime.memory import explaining_shortage
 from dlzoo.runtime.random import seeded
 from dlzoo.runtime.subnormals import flushing_subnormals
 from dlzoo.tasks import Task
-from dlzoo.training.batches import Batches
 from dlzoo.training.callbacks import Callback, Callbacks
 from dlzoo.training.dry_run import dry_run
+from dlzoo.training.mixed_batches import batches_for
 from dlzoo.training.monitor import Monitor, gradient_sizes
 from dlzoo.training.optimization import Optimization
 from dlzoo.training.stage import Stage
@@ -173,9 +173,9 @@ class Training:
         observer.stage_started(stage, at.step)
         self.callbacks.stage_started(stage)
         observer.advanced(at.step)
-        batches = Batches(stage, self.data, self.augment, self.seed)
+        batches = batches_for(stage, self.data, self.augment, self.seed)
         with self._computing(stage, "sample"):
-            sample = self.monitor.seen_by(stage, self.monitor.train)
+            sample = self.monitor.seen_by(stage, self.monitor.learnt_by(stage))
         stream = distributed.rank or "step"  # rank 0 draws as a lone process does
         while at.step < stage.steps and at.epochs_since_best != stage.settings.patience:
             epoch, done = divmod(at.step, stage.steps_per_epoch)

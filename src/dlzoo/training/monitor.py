@@ -38,14 +38,20 @@ class Monitor:
     def _tracking(self, stage: Stage, moment: object) -> Iterator[Tensor]:
         task: Any = stage.task
         with seeded(self.seed, "tracking", moment, device=self.data.train.x.device):
-            yield task.visible_states(self.train.sample(TRACKED_ROWS))
+            yield task.visible_states(self.learnt_by(stage).sample(TRACKED_ROWS))
 
     def _scores(self, stage: Stage) -> dict[str, float]:
-        task, few = stage.scored, (self.train, self.data.val.sample(TRAINING_ROWS_SCORED))
+        task = stage.scored
+        few = self.learnt_by(stage), self.data.val.sample(TRAINING_ROWS_SCORED)
         with seeded(self.seed, "validation", device=self.data.train.x.device):
             task.calibrate(self.val if len(self.val) else self.train)
             scores = task.score(stage.weighted(self.val), "val") | task.score(self.train, "train")
             return scores | stage.task.signs(self.seen_by(stage, split) for split in few)
+
+    def learnt_by(self, stage: Stage) -> Split:
+        """Some of the examples that the stage learns from."""
+        split = self.data.inputs if stage.rule.takes_unlabelled else stage.source(self.data)
+        return split.sample(TRAINING_ROWS_SCORED)
 
     @inferring()
     def seen_by(self, stage: Stage, split: Split) -> Split:

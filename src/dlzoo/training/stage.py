@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.config.stages import StageSettings
-from dlzoo.data.splits import Split
+from dlzoo.data.splits import Data, Split
 from dlzoo.errors import DlzooError
 from dlzoo.evaluation.tracking import Tracker
 from dlzoo.rules import Rule
@@ -29,6 +29,7 @@ class Stage:
         lr_key: which of the settings gave `lr`.
         transform: from the data's inputs and targets to the rule's inputs, if they differ.
         finish: runs once when the stage has ended.
+        needs_targets: if not, it learns from the unlabelled examples too.
     """
 
     name: str
@@ -43,6 +44,10 @@ class Stage:
     lr_key: str = "lr"
     transform: Callable[[Tensor, Tensor | None], Tensor] | None = None
     finish: Callable[[], None] | None = None
+    needs_targets: bool = True
+
+    def source(self, data: Data) -> Split:
+        return data.train if self.needs_targets else data.inputs
 
     @property
     def model(self) -> nn.Module:

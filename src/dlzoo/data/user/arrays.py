@@ -15,9 +15,10 @@ from dlzoo.data.readers.rows import EXAMPLES, read_arrays
 from dlzoo.data.specs.columns import TableSpec
 from dlzoo.data.specs.novelty import likeness
 from dlzoo.data.specs.spec import Spec
-from dlzoo.data.splits import Data, Split
+from dlzoo.data.splits import Data
 from dlzoo.data.stored_rows import VALUES_AT_ONCE, StoredRows, as_tensor
 from dlzoo.data.user.families import with_groups_digest
+from dlzoo.data.user.few_labels import put_first
 from dlzoo.data.user.ranges import Ranges
 from dlzoo.data.user.splitting import Splitting
 from dlzoo.data.user.targets import Task, has_target, have_labels, in_one_case, split_with_targets
@@ -77,6 +78,14 @@ def from_arrays(
         known = have_labels(y, task)
         if y.dtype.kind in "OU" and max(map(len, y.tolist())) > 1:  # a and A may be letters to read
             y = in_one_case(y, "labels", stored)
+    if isinstance(splitting.unlabelled, str):
+        more, _, _ = examples_and_targets(
+            read_arrays(Path(splitting.unlabelled)), splitting.unlabelled, None
+        )
+        digest = _digest(more, np.array(digest))
+        x, y, known = put_first(_with_gaps(more, missing) if missing else more, x, y, known)
+        if groups is not None:
+            groups = np.append(np.full(len(more), -1), np.unique(groups, return_inverse=True)[1])
     data, ranges = _fitted(x, y, task, splitting, last, known, stored, groups)
     spec = replace(data.spec, digest=with_groups_digest(digest, groups), content_digest=digest)
     spec = replace(spec, missing=list(missing))
@@ -93,19 +102,22 @@ def from_arrays(
     return replace(data, spec=spec)
 
 
-def as_data(x: Any, y: np.ndarray | None, task: Task, splitting: Splitting) -> Data:
-    """Of an array or a sparse matrix that has been checked already."""
-    return _fitted(x, y, task, splitting)[0]
-
-
-def as_weighted_data(
-    x: Any, y: np.ndarray | None, task: Task, splitting: Splitting, weights: np.ndarray
+def as_data(
+    x: Any,
+    y: np.ndarray | None,
+    task: Task,
+    splitting: Splitting,
+    known: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
 ) -> Data:
-    """`as_data`, with a weight for each example."""
-    data, (rows, _, _) = as_data(x, y, task, splitting), split_with_targets(x, y, task, splitting)
+    """Of an array or a sparse matrix that has been checked already."""
+    data, _ = _fitted(x, y, task, splitting, known=known)
+    if weights is None:
+        return data
+    rows, _, _ = split_with_targets(x, y, task, splitting, known=known)
     train, val, test = (
         replace(split, weights=torch.from_numpy(weights[places]))
-        for split, places in zip((data.train, data.val, data.test), rows, strict=True)
+        for split, places in zip((data.train, data.val, data.test), rows[:3], strict=True)
     )
     return replace(data, train=train, val=val, test=test)
 
@@ -121,7 +133,7 @@ def _fitted(
     groups: np.ndarray | None = None,
 ) -> tuple[Data, Ranges]:
     rows, y, fields = split_with_targets(x, targets, task, splitting, stored, last, known, groups)
-    ranges = Ranges.of(StoredRows(x, rows[0]))
+    ranges = Ranges.of(StoredRows(x, rows.pool))
     shaped = x.ndim == 3 or (x.ndim == 4 and {x.shape[1], x.shape[3]} & {1, 3})
     white = ranges.white if shaped else None
     is_image = white and (white <= 255 or x.dtype == np.uint16)
@@ -135,12 +147,7 @@ def _fitted(
         width = len(names) + len(scaling.get("gappy", []))
         spec = TableSpec((width,), **scaling, **fields, columns=names, origins=origins)
     copied = isinstance(x, np.ndarray) and x.nbytes <= MOST_COPIED
-    xs: list[Any] = [as_tensor(x[r]) if copied else StoredRows(x, r) for r in rows]
-    train, val, test = (
-        Split(part, None if y is None else y[torch.from_numpy(r)])
-        for part, r in zip(xs, rows, strict=True)
-    )
-    return Data(spec, train, val, test), ranges
+    return rows.as_data(spec, lambda r: as_tensor(x[r]) if copied else StoredRows(x, r), y), ranges
 
 
 def _digest(x: Any, y: np.ndarray | None) -> str:

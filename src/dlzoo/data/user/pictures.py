@@ -14,7 +14,8 @@ import torch
 from dlzoo.data.specs.novelty import few
 from dlzoo.data.specs.pictures import PictureSpec
 from dlzoo.data.specs.pixels import white_level
-from dlzoo.data.splits import Data, Split
+from dlzoo.data.splits import Data
+from dlzoo.data.user.few_labels import put_first
 from dlzoo.data.user.splitting import Splitting
 from dlzoo.data.user.targets import have_labels, split_with_targets
 from dlzoo.errors import DlzooError
@@ -72,7 +73,7 @@ def from_pictures(
     stored: Any = None,
 ) -> Data:
     """Of files or PIL images. With `last`, so many last ones are the test split."""
-    from dlzoo.data.readers.pictures import read_pictures
+    from dlzoo.data.readers.pictures import picture_files, read_pictures
 
     if stored:
         shape, deep_white = stored.shape, stored.deep_white
@@ -84,6 +85,9 @@ def from_pictures(
     if labels is not None and labels.shape != (len(x),):
         raise DlzooError(f"There are {len(x):,} images, but the labels have shape {labels.shape}.")
     known = None if labels is None else have_labels(labels, "classification")
+    if isinstance(splitting.unlabelled, str):
+        more = read_pictures(picture_files(Path(splitting.unlabelled)), shape, deep_white)
+        x, labels, known = put_first(more, x, labels, known)
     rows, y, fields = split_with_targets(x, labels, "classification", splitting, None, last, known)
     digest = hashlib.sha256(x.data)
     digest.update(repr(labels is not None and labels.tolist()).encode())
@@ -94,8 +98,8 @@ def from_pictures(
     log.info(f"Read {len(x):,} images {labelled}, as {'x'.join(map(str, shape))}")
     if deep_white:
         log.info(f"In those of more than 8 bits, white is {deep_white}")
-    train, val, test = (Split(torch.from_numpy(x), y)[torch.from_numpy(part)] for part in rows)
-    return Data(replace(spec, digest=digest.hexdigest()), train, val, test)
+    spec = replace(spec, digest=digest.hexdigest())
+    return rows.as_data(spec, lambda places: torch.from_numpy(x[places]), y)
 
 
 def _by_split(root: Path, files: list[Path]) -> tuple[list[Path], list[tuple[str, ...]], int]:

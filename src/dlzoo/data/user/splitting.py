@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ import torch
 from dlzoo.data.splits import Data, Split, training_count
 from dlzoo.data.stored_rows import StoredRows
 from dlzoo.data.user.families import first_copies, with_groups
+from dlzoo.data.user.few_labels import Rows, kept_labels, related
 from dlzoo.errors import DlzooError
 from dlzoo.runtime.random import derive_seed
 
@@ -25,6 +27,8 @@ class Splitting:
     copies: str = "apart"
     folds: int | None = None
     fold: int = 0
+    labels: int | None = None
+    unlabelled: bool | str = False
 
     def rows(
         self,
@@ -58,6 +62,41 @@ class Splitting:
             raise _too_few(leaders, "a training, a validation and a test split")
         return [train, val, test]
 
+    def with_pool(
+        self,
+        x: Any,
+        known: np.ndarray,
+        labels: np.ndarray | None,
+        last: int = 0,
+        groups: np.ndarray | None = None,
+    ) -> Rows:
+        """`rows` of the examples whose target is `known`. The others join the pool.
+
+        With `self.labels`, only the draw of those sees any label.
+        """
+        used, end = np.flatnonzero(known), x.shape[0] - last
+        strata = None if labels is None or self.labels else labels[used]
+        of_used = None if groups is None else groups[used]
+        parts = self.rows(StoredRows(x, used), strata, int((used >= end).sum()), of_used)
+        train, val, test = (used[part] for part in parts)
+        others = np.flatnonzero(~known[: None if self.folds else end])
+        if len(others) and not self.unlabelled:
+            log.info(f"Leaving out {len(others):,} unlabelled examples")
+            others = others[:0]
+        if self.labels:
+            rest = np.union1d(train, val)
+            train, val = kept_labels(rest, labels, self.labels, len(val) / len(rest), self.seed)
+            near = related(x, val, train, groups, self.copies)
+            train, val = np.append(train, val[near]), val[~near]
+            others = np.union1d(others, np.setdiff1d(rest, np.append(train, val)))
+        if (near := related(x, others, np.append(val, test), groups, self.copies)).any():
+            log.info(
+                f"Leaving out {near.sum():,} unlabelled examples that are copies of validation or "
+                "test examples, or are in their groups"
+            )
+            others = others[~near]
+        return Rows(train, val, test, np.union1d(train, others) if len(others) else train)
+
     def in_folds(self, data: Data) -> Data:
         """A data set that came divided, with all of its examples divided anew."""
         if data.spec.stepwise or not data.poolable:
@@ -67,7 +106,8 @@ class Splitting:
         parts = data.train, data.val, data.test
         ys = [part.y for part in parts if part.y is not None]
         pooled = Split(torch.cat([part.x for part in parts]), torch.cat(ys) if ys else None)
-        labels = pooled.y.numpy() if data.spec.classes and pooled.y is not None else None
+        stratified = data.spec.classes and not self.labels
+        labels = pooled.y.numpy() if stratified and pooled.y is not None else None
         rows = self.rows(StoredRows(pooled.x.numpy(), np.arange(len(pooled))), labels)
         train, val, test = (pooled[torch.from_numpy(part)] for part in rows)
         return replace(data, train=train, val=val, test=test)

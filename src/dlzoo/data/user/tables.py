@@ -16,9 +16,10 @@ from dlzoo.data.readers.reading import Reading
 from dlzoo.data.specs.columns import TableSpec
 from dlzoo.data.specs.novelty import MOST_CATEGORIES, few, matched, plainly, respellings
 from dlzoo.data.specs.spec import Spec
-from dlzoo.data.splits import Data, Split
+from dlzoo.data.splits import Data
 from dlzoo.data.stored_rows import StoredRows
 from dlzoo.data.user.families import with_groups_digest
+from dlzoo.data.user.few_labels import put_first
 from dlzoo.data.user.ranges import Ranges
 from dlzoo.data.user.splitting import Splitting
 from dlzoo.data.user.targets import Task, has_target, in_one_case, split_with_targets
@@ -82,17 +83,21 @@ def from_table(
     """Load, split, and fit the preprocessing. A run's `stored` spec is applied as it is."""
     loaded = _loaded(cells, wishes, stored)
     del cells  # which take twice the room of x
-    x, groups = loaded.x, loaded.groups
+    if isinstance(splitting.unlabelled, str):
+        loaded = _with_unlabelled_file(loaded, Path(splitting.unlabelled), wishes.group)
+    x, known, groups = loaded.x, loaded.known, loaded.groups
     rows, y, fields = split_with_targets(
-        _caseless(loaded), loaded.targets, wishes.task, splitting, stored, groups=groups
+        _caseless(loaded), loaded.targets, wishes.task, splitting, stored, 0, known, groups
     )
-    digest, content_digest = _digests(loaded, y, fields)
-    spec = stored or _fitted(loaded, rows[0], fields)
-    for place, (name, known) in zip(spec.categorical, spec.categories.items(), strict=True):
-        x[:, place] = np.array(matched(loaded.seen[name], known))[x[:, place].astype(int)]
-    spec = replace(spec, digest=with_groups_digest(digest, groups), content_digest=content_digest)
-    train, val, test = (Split(torch.from_numpy(x[r]), None if y is None else y[r]) for r in rows)
-    return Data(spec, train, val, test, groups=frozenset(loaded.group_names))
+    used = slice(None) if splitting.unlabelled or known.all() else known
+    digest, content_digest = _digests(loaded, used, y, fields)
+    spec = stored or _fitted(loaded, rows.pool, fields)
+    for place, (name, names) in zip(spec.categorical, spec.categories.items(), strict=True):
+        x[:, place] = np.array(matched(loaded.seen[name], names))[x[:, place].astype(int)]
+    digest = with_groups_digest(digest, None if groups is None else groups[used])
+    spec = replace(spec, digest=digest, content_digest=content_digest)
+    data = rows.as_data(spec, lambda places: torch.from_numpy(x[places]), y)
+    return replace(data, groups=frozenset(loaded.group_names))
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,7 @@ class Loaded:
         x: numbers less their `origins`, and categories as their places in `seen`.
         kinds: for each column but the targets: "numbers", "categories", or why it is no input.
         cased: the columns in which letter case counts.
+        known: which rows have all of their targets.
     """
 
     x: np.ndarray
@@ -112,6 +118,7 @@ class Loaded:
     cased: set[str]
     target_names: list[str]
     targets: np.ndarray | None
+    known: np.ndarray
     groups: np.ndarray | None
     group_names: list[str]
     how: Reading
@@ -144,21 +151,54 @@ def _loaded(cells: "Table", wishes: Wishes, stored: TableSpec | None) -> Loaded:
         cells = with_spellings(cells, _of_kind(kinds, "categories"))
         cells = with_notation(cells, _of_kind(kinds, "numbers") + (names if numeric else []))
     inputs = _of_kind(kinds, "numbers", "categories")
-    x, origins, seen = _values(cells, inputs, _of_kind(kinds, "numbers"), stored)
+    x, origins, seen = _values(
+        cells, inputs, _of_kind(kinds, "numbers"), stored.origins if stored else None
+    )
     targets, known = None, np.ones(len(x), bool)
     if names:
         targets, known = targets_of(cells, names, numeric)
         _count_unlabelled(cells[~known], names)
-        x, targets = x[known], targets[known]
-        targets = targets if names[0] in forced else in_one_case(targets, names[0], stored)
-    if len(x) < FEWEST_ROWS:
+        if names[0] not in forced and not numeric:
+            targets = targets.copy()
+            targets[known] = in_one_case(targets[known], names[0], stored)
+    if known.sum() < FEWEST_ROWS:
         raise DlzooError(
-            f"{cells.source} has {len(x)} usable rows, and needs {FEWEST_ROWS} or more."
+            f"{cells.source} has {known.sum()} usable rows, and needs {FEWEST_ROWS} or more."
         )
-    groups, named = _groups(cells[known], wishes.group) if wishes.group else (None, [])
+    groups, named = _groups(cells, wishes.group, known) if wishes.group else (None, [])
     return Loaded(
-        x, kinds, origins, seen, forced, names, targets, groups, named, cells.how, cells.separator
+        x,
+        kinds,
+        origins,
+        seen,
+        forced,
+        names,
+        targets,
+        known,
+        groups,
+        named,
+        cells.how,
+        cells.separator,
     )
+
+
+def _with_unlabelled_file(loaded: Loaded, path: Path, group: str | None) -> Loaded:
+    """With that file's rows first. Its columns are read as those of the labelled file were."""
+    from dlzoo.data.readers.table_files import read_table
+
+    inputs, header = _of_kind(loaded.kinds, "numbers", "categories"), loaded.how.header
+    how = replace(loaded.how, names=inputs, spelt=[*loaded.seen, *listed(group)], sheet=None)
+    cells = read_table(path, replace(how, header=0 if header == 0 else "auto", every_row=False))
+    more, _, theirs = _values(cells, inputs, _of_kind(loaded.kinds, "numbers"), loaded.origins)
+    seen = {name: list(dict.fromkeys(ours + theirs[name])) for name, ours in loaded.seen.items()}
+    for name, spellings in theirs.items():
+        place, numbers = inputs.index(name), {text: n for n, text in enumerate(seen[name])}
+        more[:, place] = np.array([numbers[text] for text in spellings])[more[:, place].astype(int)]
+    x, targets, known = put_first(more, loaded.x, loaded.targets, loaded.known)
+    groups = loaded.groups
+    if group and groups is not None:
+        groups = np.append(_groups(cells, group, np.zeros(len(cells), bool))[0], groups)
+    return replace(loaded, x=x, seen=seen, targets=targets, known=known, groups=groups)
 
 
 def _caseless(loaded: Loaded) -> np.ndarray:
@@ -198,14 +238,16 @@ def _fitted(loaded: Loaded, training: np.ndarray, fields: dict[str, Any]) -> Tab
     return spec
 
 
-def _digests(loaded: Loaded, y: Tensor | None, fields: dict[str, Any]) -> list[str]:
+def _digests(loaded: Loaded, used: Any, y: Tensor | None, fields: dict[str, Any]) -> list[str]:
     """With the targets as they are learnt, which stored runs check; and as the file has them."""
-    of_x, digests = hashlib.sha256(loaded.x.data), []
+    of_x, digests = hashlib.sha256(loaded.x[used].data), []
+    if len(loaded.x[used]) > loaded.known.sum():
+        of_x.update(loaded.known.tobytes())
     learnt = fields, None if y is None else y.numpy()
     for about, targets in (learnt, ({}, loaded.targets) if "values" in fields else learnt):
         digest = of_x.copy()
         digest.update(repr((about, loaded.seen, loaded.origins)).encode())
-        digest.update(b"" if targets is None else targets.tobytes())
+        digest.update(b"" if targets is None else targets[loaded.known].tobytes())
         digests.append(digest.hexdigest())
     return digests
 
@@ -214,13 +256,13 @@ def _of_kind(kinds: dict[str, str], *wanted: str) -> list[str]:
     return [name for name, kind in kinds.items() if kind in wanted]
 
 
-def _groups(cells: "Table", column: str) -> tuple[np.ndarray, list[str]]:
-    """Each row's group as a number, and the groups' names."""
+def _groups(cells: "Table", column: str, needed: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each row's group, and the groups' names. The `needed` rows must have one."""
     codes, names = cells.categories(column)
-    lacking = np.array(names, object)[codes] == ""
+    lacking = (np.array(names, object)[codes] == "") & needed
     cells.refuse_any(lacking[:, None], [column], "names no group. Fill it in, or remove the row.")
     # P7 and p7 are surely one patient, and to join two groups leaks nothing.
-    return np.unique([*map(plainly, names)], return_inverse=True)[1][codes], names
+    return np.array([hash(plainly(name)) for name in names])[codes], [n for n in names if n]
 
 
 def _kinds(cells: "Table", wishes: Wishes, targets: list[str], forced: set[str]) -> dict[str, str]:
@@ -243,7 +285,7 @@ def _kinds(cells: "Table", wishes: Wishes, targets: list[str], forced: set[str])
 
 
 def _values(
-    cells: "Table", inputs: list[str], numbers: list[str], stored: TableSpec | None
+    cells: "Table", inputs: list[str], numbers: list[str], given: list[float] | None
 ) -> tuple[np.ndarray, list[float], Spellings]:
     """The stored values, the numbers' origins, and the categories as first seen."""
     from dlzoo.data.readers.roles import few_at_a_time
@@ -252,10 +294,10 @@ def _values(
         np.empty((len(cells), len(inputs)), np.float32),
         {c: n for n, c in enumerate(inputs)},
     )
-    origins = dict(zip(numbers, stored.origins, strict=True)) if stored else {}
+    origins = {} if given is None else dict(zip(numbers, given, strict=True))
     for some in few_at_a_time(cells, numbers):
         values = cells.numbers(some)
-        if not stored:  # only for numbers that are huge beside their differences
+        if given is None:  # only for numbers that are huge beside their differences
             low, high = (f.reduce(values, initial=np.nan) for f in (np.fmin, np.fmax))
             huge = abs(low) > 1000 * np.maximum(high - low, 1)
             origins.update(zip(some, np.where(huge, low, 0).tolist(), strict=True))
@@ -287,10 +329,12 @@ def _count_unlabelled(rows: "Table", targets: list[str]) -> None:
     if len(rows) and len(targets) > 1:
         gaps = zip(targets, np.isnan(rows.numbers(targets)).sum(axis=0), strict=True)
         counts = ", ".join(f"{count:,} lack {name}" for name, count in gaps if count)
-        log.warning(f"Leaving out {len(rows):,} rows that lack one of the targets: {counts}")
+        log.warning(
+            f"{len(rows):,} rows lack one of the targets, and count as unlabelled: {counts}"
+        )
     elif len(rows):
         marks = " or ".join(map(repr, rows.distinct(targets[0])[1]))
-        log.info(f"Leaving out {len(rows):,} rows whose {targets[0]} is {marks}")
+        log.info(f"{len(rows):,} rows are unlabelled, since their {targets[0]} is {marks}")
 
 
 def commonest_categories(

@@ -1,6 +1,5 @@
 """The labels or values that a user's examples come with, and the split that they guide."""
 
-import logging
 from collections import Counter
 from typing import Any, Literal
 
@@ -10,11 +9,10 @@ from torch import Tensor
 
 from dlzoo.data.specs.novelty import respellings
 from dlzoo.data.specs.spec import Spec
-from dlzoo.data.stored_rows import StoredRows
+from dlzoo.data.user.few_labels import Rows
 from dlzoo.data.user.splitting import Splitting
 from dlzoo.errors import DlzooError
 
-log = logging.getLogger(__name__)
 Task = Literal["auto", "classification", "regression"]
 MOST_GUESSED_CLASSES, MOST_CLASSES = 20, 5000
 
@@ -48,34 +46,32 @@ def split_with_targets(
     last: int = 0,
     known: np.ndarray | None = None,
     groups: np.ndarray | None = None,
-) -> tuple[list[np.ndarray], Tensor | None, dict[str, Any]]:
+) -> tuple[Rows, Tensor | None, dict[str, Any]]:
     """The splits' rows, the targets as a network learns them, and their fields of the spec.
 
     Args:
         last, groups: as for `Splitting.rows`.
-        known: which rows have a target, if not all. The others are in no split.
+        known: which rows have a target, if not all.
     """
-    used = np.arange(x.shape[0]) if known is None else np.flatnonzero(known)
-    examples, last = StoredRows(x, used), int((used >= x.shape[0] - last).sum())
-    groups = None if groups is None else groups[used]
     if targets is None:
-        return splitting.rows(examples, None, last, groups), None, {}
-    targets = targets[used]
-    labelled = bool(stored.classes) if stored else is_classification(targets, task)
+        if splitting.labels or isinstance(splitting.unlabelled, str):
+            raise DlzooError("dataset.labels and dataset.unlabelled are for data that has targets.")
+        return splitting.with_pool(x, np.ones(x.shape[0], bool), None, last, groups), None, {}
+    known = np.ones(x.shape[0], bool) if known is None else known
+    labelled = bool(stored.classes) if stored else is_classification(targets[known], task)
     if targets.ndim > 1 if labelled else targets.dtype.kind not in "biuf":
         raise DlzooError(
             "Classification takes one label for each example, and regression takes numbers, but "
             f"the targets are {targets.dtype} of shape {targets.shape}. Change dataset.task."
         )
     if labelled:
-        y, fields = _numbered(targets)
-        rows = splitting.rows(examples, y, last, groups)
+        y = np.zeros(len(known), np.int64)
+        y[known], fields = _numbered(targets[known])
+        rows = splitting.with_pool(x, known, y, last, groups)
     else:
-        rows = splitting.rows(examples, None, last, groups)
-        y, fields = _standardised(targets.astype(float).reshape(len(used), -1), rows[0], stored)
-    every = np.zeros((x.shape[0], *y.shape[1:]), y.dtype)
-    every[used] = y
-    return [used[part] for part in rows], torch.from_numpy(every), fields
+        rows = splitting.with_pool(x, known, None, last, groups)
+        y, fields = _standardised(targets.astype(float).reshape(len(known), -1), rows.train, stored)
+    return rows, torch.from_numpy(y), fields
 
 
 def _numbered(labels: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
@@ -109,10 +105,6 @@ def have_labels(targets: np.ndarray, task: Task) -> np.ndarray:
     numbered = targets.ndim == 1 and targets.dtype.kind in "if"
     if numbered and is_classification(targets[known], task) and {*targets[known]} != {-1, 1}:
         known &= targets != -1
-    if not known.all():
-        log.warning(
-            f"Leaving out {(~known).sum():,} unlabelled examples, whose target is -1 or NaN"
-        )
     return known
 
 
