@@ -162,6 +162,11 @@ EVERY_RULE = {
     "dbn": _stack(f"model=dbn {FEW_DIGITS}"),
     "up-down": _stack(f"trainer=up_down trainer.finetune.discriminative=1 {FEW_DIGITS}"),
     "autoencoder": _stack(f"model=autoencoder {FEW_DIGITS}"),
+    "few labels": _one_stage("model=mlp model.hidden=8 dataset.labels=30").replace("=9", "=400"),
+    "dbm": _one_stage(_stack(f"model=dbm {FEW_DIGITS} trainer.gibbs_steps=2")).replace("=9", "=40"),
+    "conv": _stack(
+        f"model=conv_dbn model.channels=[3,4] trainer.pretrain.persistent=true {FEW_DIGITS}"
+    ),
     "stacked": _stack(f"model=stacked_autoencoder {FEW_DIGITS}"),
 }
 

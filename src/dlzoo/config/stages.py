@@ -143,8 +143,13 @@ class UpDownTrainerSettings(GreedySettings):
     finetune: UpDownSettings  # type: ignore[assignment]
 
 
+class BoltzmannSettings(GreedySettings, ContrastiveSettings):
+    mean_field_steps: PositiveInt
+
+
 BUILT_IN: dict[str, tuple[str, type[Section]]] = {  # each trainer's kind, and its settings
     "dlzoo.trainers.Backprop": ("backprop", BackpropSettings),
+    "dlzoo.trainers.Boltzmann": ("boltzmann", BoltzmannSettings),
     "dlzoo.trainers.Contrastive": ("contrastive", ContrastiveSettings),
     "dlzoo.trainers.Greedy": ("greedy", GreedySettings),
     "dlzoo.trainers.Perceptron": ("perceptron", StageSettings),

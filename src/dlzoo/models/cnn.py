@@ -63,8 +63,8 @@ def convolution_blocks(
     depth, height, width = shape
     sizes = zip(
         pairwise([depth, *channels]),
-        _for_each_block("kernels", kernels, len(channels)),
-        _for_each_block("pools", pools, len(channels)),
+        for_each_block("kernels", kernels, len(channels)),
+        for_each_block("pools", pools, len(channels)),
         strict=True,
     )
     blocks = nn.Sequential()
@@ -80,7 +80,7 @@ def convolution_blocks(
     return blocks, (depth, height, width)
 
 
-def _for_each_block(name: str, sizes: int | list[int], blocks: int) -> list[int]:
+def for_each_block(name: str, sizes: int | list[int], blocks: int) -> list[int]:
     sizes = [sizes] if isinstance(sizes, int) else sizes
     if len(sizes) not in (1, blocks):
         raise DlzooError(

@@ -29,16 +29,16 @@ class Pretrained:
     needs_targets: bool = False
 
 
-def one_by_one(layers: Iterable[Any]) -> list[Pretrained]:
-    """Each layer learns from the mean states of those below it."""
-    layers = list(layers)
+def one_by_one(layers: Iterable[Any], kind: "type[Stack] | None" = None) -> list[Pretrained]:
+    """Each layer learns from the mean states of those below it, as a stack of this kind."""
+    layers, kind = list(layers), kind or Stack
 
     def inputs_above(below: list[Layer]) -> Callable[[Tensor, Tensor | None], Tensor] | None:
-        stack = Stack(below) if below else None
+        stack = kind(below) if below else None
         return None if stack is None else lambda x, y: stack.encode(x)
 
     return [
-        Pretrained(layer, inputs_above(layers[:depth]), Stack(layers[: depth + 1]))
+        Pretrained(layer, inputs_above(layers[:depth]), kind(layers[: depth + 1]))
         for depth, layer in enumerate(layers)
     ]
 

@@ -5,6 +5,8 @@ from dlzoo.rules.backprop import Backprop
 from dlzoo.rules.centred_backprop import CentredBackprop
 from dlzoo.rules.consistency import Consistency
 from dlzoo.rules.contrastive import ContrastiveDivergence
+from dlzoo.rules.convolutional import ConvolutionalCD
+from dlzoo.rules.mean_field import MeanField
 from dlzoo.rules.perceptron import ErrorCorrection
 from dlzoo.rules.rule import Rule
 from dlzoo.rules.through_time import ThroughTime
@@ -16,7 +18,9 @@ __all__ = [
     "CentredBackprop",
     "Consistency",
     "ContrastiveDivergence",
+    "ConvolutionalCD",
     "ErrorCorrection",
+    "MeanField",
     "Rule",
     "ThroughTime",
     "UpDown",

@@ -34,11 +34,12 @@ class NegativePhase:
         self.stray: Tensor | None = None  # where scouts have sent the first chain, if it restarts
         self.staying: Tensor | None = None  # scouts that go on from where they were
 
-    def __call__(self, v: Tensor, hidden_drive: Tensor) -> tuple[Tensor, Tensor]:
+    def __call__(self, v: Tensor, hidden_drive: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """As many visible states as v has, and the hidden units' means given those."""
         rbm, sampler = self.rbm, self.sampler
         if self.stray is not None:
-            drives = rbm.hidden_drive(self.stray), hidden_drive[1:]
+            of_batch = rbm.hidden_drive(v) if hidden_drive is None else hidden_drive
+            drives = rbm.hidden_drive(self.stray), of_batch[1:]
             sampler.init(torch.cat([self.stray, v[1:]]), torch.cat(drives))
         elif not (self.persistent and "visible" in sampler.chains):
             sampler.init(v, hidden_drive)

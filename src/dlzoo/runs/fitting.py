@@ -89,7 +89,7 @@ def resume(request: Resume, trust: bool, context: JobContext = ALONE) -> Run:
     config = config.model_copy(update={"output_dir": request.changes.get("output_dir")})
     with _as_it_began(folder):
         training = _rebuilt(folder, config, context, initialise=False)
-        state = lengthening.last_state(folder, training)
+        state = lengthening.last_state(folder, training, request.longer[0])
         with _new_folder(config, training) as longer:
             longer.copy_pretrained(folder.path)
             return _train(longer, config, training, context, state)

@@ -12,19 +12,21 @@ from dlzoo.training.loop import Position, Training
 
 def with_epochs(config: Config, key: str, epochs: int) -> Config:
     values = config.as_dict()
-    stage = values["trainer"].get("finetune", values["trainer"])
-    own_key = "trainer.finetune.epochs" if "finetune" in values["trainer"] else "trainer.epochs"
-    if key != own_key:
-        raise DlzooError(f"This run's last stage takes its epochs from {own_key}. Set that.")
+    trainer = values["trainer"]
+    stage = trainer if key == "trainer.epochs" else trainer.get("finetune", {})
+    if "epochs" not in stage:
+        raise _other_key("trainer.finetune" if "finetune" in trainer else "trainer")
     if not isinstance(stage["schedule"], str):
         raise DlzooError("Torch's schedulers can't be made longer. Start from init_from=RUN.")
     stage["epochs"] = epochs
     return schema.check(values)
 
 
-def last_state(original: RunFolder, training: Training) -> dict[str, Any]:
+def last_state(original: RunFolder, training: Training, key: str) -> dict[str, Any]:
     """Where the original stopped, as a checkpoint of the longer `training`."""
     history, last = original.read_history(), training.stages[-1]
+    if key != f"{last.key}.epochs":
+        raise _other_key(last.key)
     done = sum(row["stage"] == last.name for row in history)
     if last.epochs <= done:
         raise DlzooError(f"This run has made {done} epochs. Set {last.key}.epochs to more.")
@@ -40,3 +42,7 @@ def last_state(original: RunFolder, training: Training) -> dict[str, Any]:
             "seconds": original.read_metrics()["seconds"],
         }
     return state
+
+
+def _other_key(stage: str) -> DlzooError:
+    return DlzooError(f"This run's last stage takes its epochs from {stage}.epochs. Set that.")

@@ -40,7 +40,8 @@ class SharedStages:
         machine = torch.__version__, torch.get_num_threads(), processor.kernels(), device
         history = hashlib.sha256(repr((settings, data.spec.digest, machine)).encode())
         for stage in training.stages:
-            if stage.model is not training.model and not stage.settings.keep_every:
+            prepares = stage.model is not training.model or stage is not training.stages[-1]
+            if prepares and stage.key != "trainer.finetune" and not stage.settings.keep_every:
                 history.update(repr((stage.name, stage.precision, stage.lr)).encode())
                 for module in stage.scored.model.modules():
                     history.update(repr(type(getattr(module, "hidden", None))).encode())

@@ -60,7 +60,9 @@ class RoundedGibbs(Gibbs):
     """For learning: a long run of binary units may use weights that are rounded to 8 bits."""
 
     def run(self, steps: int) -> None:
-        v = in_integers(self.rbm, self.chains["hidden_drive"], steps)
+        kind, v = type(self.rbm), NotImplemented
+        if (kind.hidden_drive, kind.visible_drive) == (RBM.hidden_drive, RBM.visible_drive):
+            v = in_integers(self.rbm, self.chains["hidden_drive"], steps)
         if v is NotImplemented:
             super().run(steps)
         else:

@@ -1,11 +1,14 @@
 """What a model learns from its data, how that is scored, and what the finished run can do."""
 
+from collections.abc import Callable
 from typing import Any
 
 from torch import nn
 
 from dlzoo.data.specs.spec import Spec
+from dlzoo.tasks.boltzmann import boltzmann_task
 from dlzoo.tasks.classify import Classify
+from dlzoo.tasks.convolutional import Convolutional, ConvolutionalStack
 from dlzoo.tasks.density import Density
 from dlzoo.tasks.forecast import Forecast
 from dlzoo.tasks.generative import Joint
@@ -15,9 +18,12 @@ from dlzoo.tasks.regress import Regress
 from dlzoo.tasks.task import Task
 from dlzoo.tasks.transcribe import Transcribe
 
-TASKS: dict[str, type[Task]] = {
+TASKS: dict[str, Callable[[Any, Spec], Task]] = {
     "autoencode": Autoencode,
+    "boltzmann": boltzmann_task,
     "classify": Classify,
+    "convolutional": Convolutional,
+    "convolutional_stack": ConvolutionalStack,
     "density": Density,
     "forecast": Forecast,
     "grammar": Grammar,

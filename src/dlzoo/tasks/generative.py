@@ -66,6 +66,13 @@ class Generative(Task, ABC):
     def abilities(self) -> list[str]:
         return [*super().abilities, "sample"]
 
+    def sample_figures(self) -> Figures:
+        from dlzoo.figures import samples
+
+        if self.spec.is_image:
+            title = "50 chains, after 1,000 Gibbs steps"
+            yield "samples", samples.grid(self.sample(n=50), self.spec, title, 10)
+
     @sampled
     def sample(
         self,
@@ -206,7 +213,9 @@ def _with_gaps(given: Any, spec: Spec) -> Tensor:
 
 def refuse_label(label: Any) -> None:
     if label is not None:
-        raise DlzooError("An RBM knows no classes. For label, train model=dbn trainer=up_down.")
+        raise DlzooError(
+            "This model draws without classes. For label, train model=dbn trainer=up_down."
+        )
 
 
 def _class_numbers(label: Any, spec: Spec, chains: Tensor) -> Tensor:

@@ -20,6 +20,9 @@ class Greedy(Trainer):
     Settings: ClassVar[Any] = GreedySettings
 
     def stages(self, model: nn.Module, task: Task, data: Data) -> list[Stage]:
+        return [*self.pretraining(model, data), self.finetuning(task, data)]
+
+    def pretraining(self, model: nn.Module, data: Data) -> list[Stage]:
         parts = list(getattr(model, "pretrained_layers", list)())
         if not parts:
             raise DlzooError(
@@ -27,17 +30,16 @@ class Greedy(Trainer):
                 "method pretrained_layers()."
             )
         finish = getattr(model, "unroll", None)
-        pretraining = [
+        return [
             self._pretraining(f"pretrain/{depth}", settings, part, data, finish)
             for depth, (settings, part) in enumerate(
                 zip(self.settings.for_layers(len(parts)), parts, strict=True), start=1
             )
         ]
-        return [*pretraining, self.finetuning(task, data)]
 
-    def finetuning(self, task: Task, data: Data) -> Stage:
+    def finetuning(self, task: Task, data: Data, **details: Any) -> Stage:
         return self.backprop_stage(
-            "finetune", self.settings.finetune, task, data, "trainer.finetune"
+            "finetune", self.settings.finetune, task, data, "trainer.finetune", **details
         )
 
     def _pretraining(
@@ -68,7 +70,7 @@ class UpDown(Greedy):
 
     Settings = UpDownTrainerSettings
 
-    def finetuning(self, task: Task, data: Data) -> Stage:
+    def finetuning(self, task: Task, data: Data, **details: Any) -> Stage:
         if not hasattr(task.model, "wake"):
             raise DlzooError(
                 "Up-down needs a belief net. Set model._target_=dlzoo.models.BeliefNet."

@@ -6,7 +6,7 @@ from torch import nn
 
 from dlzoo.config.stages import BackpropSettings, ContrastiveSettings, StageSettings
 from dlzoo.data.splits import Data
-from dlzoo.rules import ContrastiveDivergence, ErrorCorrection
+from dlzoo.rules import ErrorCorrection
 from dlzoo.tasks import Task
 from dlzoo.trainers.trainer import Trainer
 from dlzoo.training.stage import Stage
@@ -29,13 +29,13 @@ class Contrastive(Trainer):
     def initialise(self, task: Any, data: Data) -> None:
         """A rule of the user's own may take values for states, so it gets a variance of 1."""
         if data.spec.layout and self.settings.rule is None:
-            task.model.covariance.start_at(data.spec.prepare(data.train.sample(1000).x[:]))
+            task.model.covariance.start_at(data.spec.prepare(data.inputs.sample(1000).x[:]))
 
     def stages(self, model: nn.Module, task: Any, data: Data) -> list[Stage]:
         settings = self.settings
-        stage = self.stage("train", settings, task, data, ContrastiveDivergence)
+        stage = self.stage("train", settings, task, data, task.pretraining_rule(settings))
         if settings.tracking and task.tracker is not None:
-            steps = settings.tracking * len(data.train) * (settings.gibbs_steps + 1)
+            steps = settings.tracking * len(data.inputs) * (settings.gibbs_steps + 1)
             task.tracker.start(task.rates, steps, stage.dtype, settings.jumps)
         return [stage]
 

@@ -74,13 +74,13 @@ class Trainer(ABC):
         return Stage(name, key, settings, examples, dtype, made, task, **details)
 
     def backprop_stage(
-        self, name: str, settings: Any, task: Task, data: Data, key: str = "trainer"
+        self, name: str, settings: Any, task: Task, data: Data, key: str = "trainer", **details: Any
     ) -> Stage:
         """By the rule that the task chooses, with `consistency: auto` decided from the data."""
         if settings.consistency == "auto":
             helps = data.has_few_labels and task.has_probabilities and not settings.rule
             settings = settings.model_copy(update={"consistency": float(helps)})
-        return self.stage(name, settings, task, data, task.backprop_rule(settings), key)
+        return self.stage(name, settings, task, data, task.backprop_rule(settings), key, **details)
 
     def _dtype(
         self, model: nn.Module, settings: Any, rule: Callable[..., Rule], device: torch.device

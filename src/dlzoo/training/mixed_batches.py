@@ -7,7 +7,6 @@ from torch import Tensor
 
 from dlzoo.config.schema import Augment
 from dlzoo.data.splits import Data
-from dlzoo.data.stored_rows import take
 from dlzoo.runtime import distributed
 from dlzoo.runtime.random import generator
 from dlzoo.training.batches import Batch, Batches
