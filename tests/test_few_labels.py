@@ -140,13 +140,15 @@ def test_unlabelled_copies_and_groups_of_held_out_rows_are_left_out():
 def test_consistency_follows_the_gradient_of_its_written_cost():
     model, x, y = MLP(5, 3, [7]), torch.randn(9, 5), torch.tensor([0, 2])
     rule = backprop(model, Consistency, consistency=2.0, entropy=0.3)
-    rule.load_state_dict({"step": torch.tensor(0.4), "ramp": torch.tensor(1.0)})
+    early, numbers = torch.tensor([0.7, 0.2, 0.1]), {"step": 0.4, "ramp": 1.0, "settling": 0.0}
+    rule.load_state_dict({"early": early} | {k: torch.tensor(v) for k, v in numbers.items()})
     logits = model(probe := x.clone().requires_grad_())
     classes = torch.cat([y, logits[2:].argmax(dim=1)])
     [g] = torch.autograd.grad(F.cross_entropy(logits, classes), probe)
     p, after = logits[2:].softmax(1).detach(), model(x + 0.4 * F.normalize(g))
     q = after[2:].softmax(1)
     cost = F.cross_entropy(after[:2], y) + 2 * (p * (p / q).log() - 0.3 * q * q.log()).sum() / 7
+    cost = cost + 2 * early @ (early / q.mean(dim=0)).log()
     expected = torch.autograd.grad(cost, list(model.parameters()))
     rule(x, y)
     torch.testing.assert_close([p.grad for p in model.parameters()], list(expected))

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from helpers import assert_distributed_as, binary_states, contrastive, randomised
 
 from dlzoo.errors import DlzooError
+from dlzoo.kernels.choice import plain_versions
 from dlzoo.models import RBM, ConvDBN, ConvRBM
 from dlzoo.models.conv_rbm import downward
 from dlzoo.models.max_pooled import MaxPooled
@@ -90,3 +91,12 @@ def test_sparsity_moves_only_the_hidden_biases():
 def test_filters_that_do_not_fit_are_refused():
     with pytest.raises(DlzooError, match="5x5 does not fit a layer's input of 2x2"):
         ConvDBN((1, 8, 8), 10, [4, 4], 5)
+
+
+def test_the_pooling_kernel_has_the_plain_versions_gradient():
+    units, drive = MaxPooled((3, 6, 3), 3), torch.randn(2, 54).double().requires_grad_()
+    fast, weights = units.pooled(drive), torch.randn(2, 3, 2, 1).double()
+    with plain_versions():
+        plain = units.pooled(drive)
+    torch.testing.assert_close(fast, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(p, drive, weights) for p in (fast, plain)))

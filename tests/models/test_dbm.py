@@ -132,7 +132,9 @@ def test_a_run_stores_scores_samples_and_fills_in():
     weights, biases = (
         [stored[f"{k}.{n}"].double() for n in range(c)] for k, c in (("weights", 2), ("biases", 3))
     )
-    assert scores["log_z"] == pytest.approx(unnormalised(weights, biases).logsumexp(0).item(), abs=1e-3)
+    assert scores["log_z"] == pytest.approx(
+        unnormalised(weights, biases).logsumexp(0).item(), abs=1e-3
+    )
     assert (
         -2.5 < scores["test/log_likelihood_bound"] < -1.4
     )  # the truth is -1.9; no structure, -4.2

@@ -1,10 +1,11 @@
-"""A convolution's downward pass, where torch's own is slow."""
+"""Passes of a convolutional RBM, where torch's own are slow."""
 
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.autograd.function import Function, once_differentiable
 
 BLOCK = 4  # pixels on a side
 FEW_CHANNELS = 3
@@ -27,3 +28,25 @@ def by_blocks_of_pixels(maps: Tensor, weight: Tensor) -> Any:
     blocks = F.conv2d(maps, filters, stride=BLOCK, padding=side - 1 + BLOCK)
     height, width = (size + side - 1 for size in maps.shape[2:])
     return F.pixel_shuffle(blocks, BLOCK)[..., BLOCK : BLOCK + height, BLOCK : BLOCK + width]
+
+
+def pooled_with_own_gradient(units: Any, drive: Tensor) -> Any:
+    return _Pooled.apply(drive, units) if drive.requires_grad else NotImplemented
+
+
+class _Pooled(Function):
+    """p = s / (1 + s) for a block's summed odds s, so ∂p/∂drive = exp(drive) / (1 + s)²."""
+
+    @staticmethod
+    def forward(ctx: Any, drive: Tensor, units: Any) -> Tensor:
+        odds, of_blocks = units.odds(drive)
+        off = (1 + of_blocks).reciprocal_()
+        ctx.save_for_backward(odds, off)
+        ctx.units = units
+        return of_blocks.mul_(off)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, d_pooled: Tensor) -> tuple[Tensor, None]:
+        odds, off = ctx.saved_tensors
+        return ctx.units.times_blocks(odds, off * off * d_pooled), None

@@ -56,7 +56,7 @@ class ConvRBM(Reconstructor):
         self.visible = units_named(visible_units, math.prod(shape))
         self.hidden = MaxPooled((maps, height * pool, width * pool), pool)
         weight = torch.randn(maps, colours, side, side) * init_std
-        self.weight = nn.Parameter(weight.contiguous(memory_format=torch.channels_last))
+        self.weight = nn.Parameter(weight.to(memory_format=torch.channels_last))
         self.visible_bias = nn.Parameter(torch.zeros(colours))
         self.hidden_bias = nn.Parameter(torch.zeros(maps))
 
@@ -67,7 +67,7 @@ class ConvRBM(Reconstructor):
     def as_images(self, v: Tensor) -> Tensor:
         """With their margin."""
         images = F.pad(v.reshape(-1, *self.shape), self.margin)
-        return images.contiguous(memory_format=torch.channels_last)
+        return images.to(memory_format=torch.channels_last)
 
     def hidden_drive(self, v: Tensor) -> Tensor:
         W, b = self.weight.to(v.dtype), self.hidden_bias.to(v.dtype)

@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from dlzoo.kernels.choice import accelerated_by
+from dlzoo.kernels.convolutions import pooled_with_own_gradient
 from dlzoo.kernels.draws import uniform_like
 from dlzoo.models.units import Units
 
@@ -33,14 +35,14 @@ class MaxPooled(Units):
     def as_rows(self, maps: Tensor) -> Tensor:
         return maps.permute(0, 2, 3, 1).flatten(1)
 
+    @accelerated_by(pooled_with_own_gradient)
     def pooled(self, drive: Tensor) -> Tensor:
         """For each block, the probability that one of its units is on, as maps."""
-        return self._odds(drive)[1].log().sigmoid()
+        return self.odds(drive)[1].log().sigmoid()
 
     def mean(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
-        odds, of_blocks = self._odds(drive)
-        total = 1 + of_blocks.permute(0, 2, 3, 1)[:, :, None, :, None]
-        return (self._blocks(odds) / total).flatten(1)
+        odds, of_blocks = self.odds(drive)
+        return self.times_blocks(odds, (1 + of_blocks).reciprocal())
 
     def sample(self, drive: Tensor, size: Tensor | None = None) -> Tensor:
         return self.drawn(self.mean(drive))
@@ -56,12 +58,17 @@ class MaxPooled(Units):
         return state.flatten(1)
 
     def log_partition(self, drive: Tensor) -> Tensor:
-        return self._odds(drive)[1].log1p().sum(dim=(1, 2, 3))
+        return self.odds(drive)[1].log1p().sum(dim=(1, 2, 3))
 
-    def _odds(self, drive: Tensor) -> tuple[Tensor, Tensor]:
+    def odds(self, drive: Tensor) -> tuple[Tensor, Tensor]:
         """exp(drive) as rows, and its sum over each block as maps."""
         odds = drive.clamp(-LARGEST_DRIVE, LARGEST_DRIVE).exp_()
         return odds, F.avg_pool2d(self.as_maps(odds), self.pool, divisor_override=1)
+
+    def times_blocks(self, rows: Tensor, maps: Tensor) -> Tensor:
+        """Each unit's value times that of its block."""
+        factors = maps.permute(0, 2, 3, 1).contiguous()[:, :, None, :, None]
+        return (self._blocks(rows) * factors).flatten(1)
 
     def _blocks(self, rows: Tensor) -> Tensor:
         """(batch, block's row, row within it, block's column, column within it, map)"""

@@ -9,16 +9,21 @@ from torch import Tensor, nn
 from dlzoo.rules.adversarial import Adversarial
 
 RAMP = 600  # updates over which the cost comes in, since the first predictions mean nothing
+SETTLING = 100  # updates in which the classes' shares are estimated
+SHIFT = 0.05  # how far each batch moves those estimates
 
 
 class Consistency(Adversarial):
     """Small changes should not alter a prediction, whether or not the example has a label.
 
-        loss = the task's loss + λ·(KL(p(y | x) ‖ p(y | x + r)) + γ·H(p(y | x + r)))
+        loss = the task's loss + λ·(KL(p(y | x) ‖ p(y | x + r)) + γ·H(p(y | x + r)) + KL(π ‖ ρ))
 
     r is the step of length ε that most weakens the predicted class. The paper finds it by power
     iteration, which for a sure prediction gives this direction or its opposite. λ is `consistency`
-    and γ is `entropy`. No term asks for equal classes.
+    and γ is `entropy`.
+
+    The last term is not the paper's. Without it, one class often swallows a similar one. ρ is the
+    classes' recent shares of the predictions, and π is what those were early on, however unequal.
     """
 
     replayable = takes_unlabelled = True
@@ -46,15 +51,25 @@ class Consistency(Adversarial):
         after = of_others.log_softmax(dim=1)
         change = F.kl_div(after, self.before, reduction="batchmean", log_target=True)
         entropy = -(after.exp() * after).sum(dim=1).mean()
-        weight = self.settings.consistency * self.state["ramp"]
+        cost = change + self.settings.entropy * entropy + self.drift(after.exp().mean(dim=0))
         supervised = self.task.loss_of(of_labelled, y, self.settings.label_smoothing)
-        return supervised + weight * (change + self.settings.entropy * entropy)
+        return supervised + self.settings.consistency * self.state["ramp"] * cost
+
+    def drift(self, shares: Tensor) -> Tensor:
+        """It has the gradient of KL(π ‖ ρ), where ρ averages batches: one may lack a rare class."""
+        state = self.state
+        state["recent"] = state.get("recent", shares).lerp(shares, SHIFT).detach()
+        state["early"] = state.get("early", state["recent"]).lerp(
+            state["recent"], state["settling"]
+        )
+        return ((1 - state["early"] / state["recent"].clamp_min(1e-6)) * shares).sum()
 
     def start_epoch(self, x: Tensor, y: Tensor | None) -> None:
         self.state["step"] = self.settings.consistency_step * neighbour_distance(x)
 
     def start_span(self, steps: range, x: Tensor, y: Tensor | None) -> None:
-        self.state["ramp"] = torch.tensor(min(steps.start / RAMP, 1.0), device=x.device)
+        now = min(steps.start / RAMP, 1.0), float(steps.start < SETTLING)
+        self.state["ramp"], self.state["settling"] = torch.tensor(now, device=x.device)
 
     def state_dict(self) -> dict[str, Tensor]:
         return dict(self.state)
