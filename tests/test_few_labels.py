@@ -148,7 +148,8 @@ def test_consistency_follows_the_gradient_of_its_written_cost():
     p, after = logits[2:].softmax(1).detach(), model(x + 0.4 * F.normalize(g))
     q = after[2:].softmax(1)
     cost = F.cross_entropy(after[:2], y) + 2 * (p * (p / q).log() - 0.3 * q * q.log()).sum() / 7
-    cost = cost + 2 * early @ (early / q.mean(dim=0)).log()
+    recent = early.lerp(q.mean(dim=0).detach(), early * 7 / 20)
+    cost = cost - 2 * 3 * (early[0] / recent[0] - 1 / 0.9) * q[:, 0].mean()  # the one that has lost
     expected = torch.autograd.grad(cost, list(model.parameters()))
     rule(x, y)
     torch.testing.assert_close([p.grad for p in model.parameters()], list(expected))

@@ -83,7 +83,8 @@ def test_the_rule_follows_the_bounds_gradient_and_its_chains_follow_the_machine(
     (rule := rule_for(dbm))(v, None)
     for parameter, expected in zip(dbm.parameters(), exact, strict=True):
         torch.testing.assert_close(parameter.grad, expected, atol=0.01, rtol=0)  # 4 standard errors
-    assert_distributed_as(rule.negative_phase.sampler.visible[:, : sizes[0]], log_p.softmax(0))
+    drive = rule.negative_phase.sampler.chains["hidden_drive"][:, : sizes[0]]
+    assert_distributed_as(drive.sigmoid().bernoulli(), log_p.softmax(0))
 
 
 def test_a_centred_step_is_a_plain_step_of_the_centred_parameters():

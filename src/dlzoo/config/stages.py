@@ -57,7 +57,7 @@ class BackpropSettings(StageSettings):
     class_weight: Literal["balanced"] | None = None
     clean: bool = True
     consistency: NonNegativeFloat | Literal["auto"] = 0
-    consistency_step: PositiveFloat = 0.5
+    consistency_step: PositiveFloat = 0.4
     entropy: NonNegativeFloat = 0.3
     base_rates: bool = False
     restart: Annotated[float, Field(ge=0, le=1)] = 0

@@ -9,21 +9,22 @@ from torch import Tensor, nn
 from dlzoo.rules.adversarial import Adversarial
 
 RAMP = 600  # updates over which the cost comes in, since the first predictions mean nothing
-SETTLING = 100  # updates in which the classes' shares are estimated
-SHIFT = 0.05  # how far each batch moves those estimates
+SETTLING, SHIFT = 60, 0.05  # the updates that estimate the classes' shares, and each one's weight
+KEPT, KEEPING = 0.9, 3.0  # how much of its share a class should keep, and the weight of that cost
+FEWEST_COUNTED = 20  # examples of a class, to judge its present share by
 
 
 class Consistency(Adversarial):
     """Small changes should not alter a prediction, whether or not the example has a label.
 
-        loss = the task's loss + λ·(KL(p(y | x) ‖ p(y | x + r)) + γ·H(p(y | x + r)) + KL(π ‖ ρ))
+        loss = the task's loss + λ·(KL(p(y | x) ‖ p(y | x + r)) + γ·H(p(y | x + r)) + loss of share)
 
     r is the step of length ε that most weakens the predicted class. The paper finds it by power
     iteration, which for a sure prediction gives this direction or its opposite. λ is `consistency`
     and γ is `entropy`.
 
-    The last term is not the paper's. Without it, one class often swallows a similar one. ρ is the
-    classes' recent shares of the predictions, and π is what those were early on, however unequal.
+    The last term is not the paper's. Without it, one class often swallows a similar one. It holds
+    each class near the share of the predictions that it had early on, however unequal those were.
     """
 
     replayable = takes_unlabelled = True
@@ -51,24 +52,24 @@ class Consistency(Adversarial):
         after = of_others.log_softmax(dim=1)
         change = F.kl_div(after, self.before, reduction="batchmean", log_target=True)
         entropy = -(after.exp() * after).sum(dim=1).mean()
-        cost = change + self.settings.entropy * entropy + self.drift(after.exp().mean(dim=0))
+        cost = change + self.settings.entropy * entropy + self.loss_of_share(after.exp())
         supervised = self.task.loss_of(of_labelled, y, self.settings.label_smoothing)
         return supervised + self.settings.consistency * self.state["ramp"] * cost
 
-    def drift(self, shares: Tensor) -> Tensor:
-        """It has the gradient of KL(π ‖ ρ), where ρ averages batches: one may lack a rare class."""
-        state = self.state
-        state["recent"] = state.get("recent", shares).lerp(shares, SHIFT).detach()
-        state["early"] = state.get("early", state["recent"]).lerp(
-            state["recent"], state["settling"]
-        )
-        return ((1 - state["early"] / state["recent"].clamp_min(1e-6)) * shares).sum()
+    def loss_of_share(self, p: Tensor) -> Tensor:
+        """A reward for predicting each class whose share ρ has fallen below its early share π."""
+        state, shares, unmoved = self.state, p.mean(dim=0), self.before.exp().mean(dim=0)
+        pi = state["early"] = state.get("early", unmoved).lerp(unmoved, state["settling"])
+        # A batch may lack a rare class by chance, so its share is a mean over several.
+        shift = (pi * len(p) / FEWEST_COUNTED).clamp(max=1)
+        rho = state["recent"] = state.get("recent", pi).lerp(shares.detach(), shift)
+        return -KEEPING * ((pi / rho.clamp_min(1e-4) - 1 / KEPT).relu() * shares).sum()
 
     def start_epoch(self, x: Tensor, y: Tensor | None) -> None:
         self.state["step"] = self.settings.consistency_step * neighbour_distance(x)
 
     def start_span(self, steps: range, x: Tensor, y: Tensor | None) -> None:
-        now = min(steps.start / RAMP, 1.0), float(steps.start < SETTLING)
+        now = min(steps.start / RAMP, 1.0), SHIFT * (steps.start < SETTLING)
         self.state["ramp"], self.state["settling"] = torch.tensor(now, device=x.device)
 
     def state_dict(self) -> dict[str, Tensor]:

@@ -14,6 +14,9 @@ from dlzoo.rules.rule import BatchMean, Rule, mean_row
 class MeanField(Rule):
     """ΔWˡ ∝ ⟨μˡ μˡ⁺¹⟩_data - ⟨sˡ sˡ⁺¹⟩_model, with μ from mean field and s from Gibbs chains.
 
+    On the chains' side, the odd layers are samples and the even ones their means given those.
+    Samples of the top layer would add so much noise to its weights that it did harm.
+
     The loss is the squared gap between the units' mean activities in the two.
     """
 
@@ -27,7 +30,7 @@ class MeanField(Rule):
         batch_mean: BatchMean = mean_row,
         precision: str = "float32",
     ) -> None:
-        self.dbm, self.rbm, self.settings = model, model.as_rbm(), settings
+        self.dbm, self.rbm, self.settings = model, model.as_rbm(first=1), settings
         self.batch_mean = batch_mean
         self.negative_phase = NegativePhase(self.rbm, settings, dtype, precision)
         self.centrings = [Centring(pair, batch_mean) for pair in model.pairs() if settings.centred]
