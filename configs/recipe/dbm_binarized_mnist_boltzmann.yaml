@@ -2,4 +2,6 @@
 dataset:
   train_on: sampled  # as in the paper, the pixels are drawn anew at each use
 trainer:
-  epochs: 60
+  epochs: 50
+  batch_size: 100
+  mean_field_steps: 2

@@ -145,6 +145,7 @@ class UpDownTrainerSettings(GreedySettings):
 
 class BoltzmannSettings(GreedySettings, ContrastiveSettings):
     mean_field_steps: PositiveInt
+    upper_scale: PositiveFloat
 
 
 BUILT_IN: dict[str, tuple[str, type[Section]]] = {  # each trainer's kind, and its settings

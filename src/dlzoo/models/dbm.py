@@ -80,7 +80,7 @@ class DBM(Reconstructor):
             (affine(below, W) * above).sum(dim=1)
             for (below, above), W in zip(pairwise(states), self.weights, strict=True)
         )
-        return self.visible.own_energy(states[0]) - from_biases - from_weights
+        return torch.as_tensor(self.visible.own_energy(states[0]) - from_biases - from_weights)
 
     def variational_bound(self, v: Tensor, steps: int | None = None) -> Tensor:
         """-E(v, μ) + H(q), which is never more than log p(v) + log Z."""

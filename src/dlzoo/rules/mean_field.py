@@ -51,6 +51,8 @@ class MeanField(Rule):
             parameter.grad = torch.empty_like(parameter).copy_(part)
         for centring, below, above in zip(self.centrings, mu, mu[1:], strict=False):
             centring.centre_gradient(below, above)
+        for weight in list(dbm.weights)[1:]:  # a large step would lock two hidden layers together
+            weight.grad *= settings.upper_scale
         return torch.cat([da, db]).float().square().sum()
 
     @torch.no_grad()
