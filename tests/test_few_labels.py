@@ -9,10 +9,10 @@ import torch
 import torch.nn.functional as F
 from helpers import assert_same_weights, backprop, training_of
 from PIL import Image
-from sklearn.datasets import make_moons
 
 import dlzoo
 from dlzoo.config.compose import compose
+from dlzoo.data.specs.spec import Spec
 from dlzoo.data.user import few_labels, splitting
 from dlzoo.errors import DlzooError
 from dlzoo.models import MLP
@@ -139,9 +139,14 @@ def test_unlabelled_copies_and_groups_of_held_out_rows_are_left_out():
 
 def test_consistency_follows_the_gradient_of_its_written_cost():
     model, x, y = MLP(5, 3, [7]), torch.randn(9, 5), torch.tensor([0, 2])
-    rule = backprop(model, Consistency, consistency=2.0, entropy=0.3)
-    early, numbers = torch.tensor([0.7, 0.2, 0.1]), {"step": 0.4, "ramp": 1.0, "settling": 0.0}
-    rule.load_state_dict({"early": early} | {k: torch.tensor(v) for k, v in numbers.items()})
+    spec = Spec((5,), "gaussian", classes=[0, 1, 2])
+    rule = backprop(model, Consistency, spec, consistency=2.0, entropy=0.3)
+    early, numbers = (
+        torch.tensor([0.7, 0.2, 0.1]),
+        {"step": 0.4, "ramp": 1.0, "fit": 1.0, "waited": 0.0},
+    )
+    state = {name: torch.tensor(number) for name, number in numbers.items()}
+    rule.load_state_dict(state | {"early": early, "recent": early})
     logits = model(probe := x.clone().requires_grad_())
     classes = torch.cat([y, logits[2:].argmax(dim=1)])
     [g] = torch.autograd.grad(F.cross_entropy(logits, classes), probe)
@@ -161,14 +166,14 @@ def test_consistency_is_on_only_where_most_examples_are_unlabelled():
         assert type(training_of(f"model=mlp dataset.labels{settings}").stages[0].rule) is rule
 
 
-def test_unlabelled_examples_carry_the_labels_along_unequal_moons():
-    x, y = make_moons((900, 150), noise=0.06, random_state=0)
-    given = np.full(len(y), -1)
-    for label in (0, 1):
-        given[np.flatnonzero(y == label)[:6]] = label
-    net = DBNClassifier([64, 64], pretrain_epochs=0, epochs=40, batch_size=32, random_state=0)
-    assert net.fit(x, given).classes_.tolist() == [0, 1]
-    assert net.score(x, y) > 0.95 and abs(net.predict(x).mean() - y.mean()) < 0.05
+def test_the_estimator_gains_from_unlabelled_examples_of_unequal_classes():
+    rng, y = np.random.default_rng(0), (np.arange(1000) % 7 == 0).astype(int)
+    x = rng.normal(size=(1000, 20)) + np.outer(y, np.full(20, 1.2))
+    known = np.isin(np.arange(1000), [0, 7, 14, 1, 2, 3])  # as many of each
+    net = DBNClassifier([16], pretrain_epochs=0, epochs=35, batch_size=32, random_state=0)
+    alone = net.fit(x[known], y[known]).score(x, y)
+    assert net.fit(x, np.where(known, y, -1)).classes_.tolist() == [0, 1]
+    assert net.score(x, y) > max(alone, 0.97) and abs(net.predict(x).mean() - 1 / 7) < 0.03
 
 
 @pytest.mark.parametrize(("count", "mend"), [(5, "too few for 10 classes"), (5000, "only 1,437")])

@@ -37,7 +37,9 @@ def unnormalised(weights, biases):
 
 
 def rule_for(dbm, **settings):
-    settings = contrastive(persistent=True, mean_field_steps=40, gibbs_steps=40, upper_scale=1, **settings)
+    settings = contrastive(
+        persistent=True, mean_field_steps=40, gibbs_steps=40, upper_scale=1, **settings
+    )
     return MeanField(dbm, settings, torch.float64)
 
 

@@ -7,11 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dlzoo.rules.adversarial import Adversarial
+from dlzoo.rules.class_shares import ClassShares
 
-RAMP = 600  # updates over which the cost comes in, since the first predictions mean nothing
-SETTLING, SHIFT = 60, 0.05  # the updates that estimate the classes' shares, and each one's weight
-KEPT, KEEPING = 0.9, 3.0  # how much of its share a class should keep, and the weight of that cost
-FEWEST_COUNTED = 20  # examples of a class, to judge its present share by
+RAMP = 600  # updates over which the cost comes in, once the labels are learnt
 
 
 class Consistency(Adversarial):
@@ -23,26 +21,28 @@ class Consistency(Adversarial):
     iteration, which for a sure prediction gives this direction or its opposite. λ is `consistency`
     and γ is `entropy`.
 
-    The last term is not the paper's. Without it, one class often swallows a similar one. It holds
-    each class near the share of the predictions that it had early on, however unequal those were.
+    The last term is not the paper's; see `ClassShares`.
     """
 
     replayable = takes_unlabelled = True
 
     def __init__(self, model: nn.Module, task: Any, settings: Any, dtype: torch.dtype) -> None:
         super().__init__(model, task, settings, dtype)
-        self.state: dict[str, Tensor] = {}
+        device = next(model.parameters()).device
+        self.shares = ClassShares(task.spec.outputs, device)
+        self.step, self.ramp = torch.zeros(2, device=device)
 
     def __call__(self, x: Tensor, y: Tensor | None) -> Tensor:
         with self.probing(x) as probe:
             self.backpropagate(probe, y, self.doubt)
-        moved = self.moved(probe, self.state["step"] * self.state["ramp"])
-        return self.backpropagate(moved, y, self.loss)
+        self.ramp = (self.ramp + self.shares.settled / RAMP).clamp(max=1)
+        return self.backpropagate(self.moved(probe, self.step * self.ramp), y, self.loss)
 
     def doubt(self, x: Tensor, y: Any) -> Tensor:
         """The log odds against each example's label, or its predicted class if it has none."""
         logits = self.model(x).float()
-        self.before = logits[len(y) :].detach().log_softmax(dim=1)
+        of_labelled, self.before = logits.detach().log_softmax(dim=1).tensor_split([len(y)])
+        self.shares.watch(of_labelled.exp(), y, self.before.exp())
         classes = torch.cat([y, self.before.argmax(dim=1)])[:, None]
         of_others = logits.scatter(1, classes, -torch.inf).logsumexp(dim=1)
         return of_others.sum() - logits.gather(1, classes).sum()
@@ -52,31 +52,19 @@ class Consistency(Adversarial):
         after = of_others.log_softmax(dim=1)
         change = F.kl_div(after, self.before, reduction="batchmean", log_target=True)
         entropy = -(after.exp() * after).sum(dim=1).mean()
-        cost = change + self.settings.entropy * entropy + self.loss_of_share(after.exp())
+        cost = change + self.settings.entropy * entropy + self.shares.cost(after.exp())
         supervised = self.task.loss_of(of_labelled, y, self.settings.label_smoothing)
-        return supervised + self.settings.consistency * self.state["ramp"] * cost
-
-    def loss_of_share(self, p: Tensor) -> Tensor:
-        """A reward for predicting each class whose share ρ has fallen below its early share π."""
-        state, shares, unmoved = self.state, p.mean(dim=0), self.before.exp().mean(dim=0)
-        pi = state["early"] = state.get("early", unmoved).lerp(unmoved, state["settling"])
-        # A batch may lack a rare class by chance, so its share is a mean over several.
-        shift = (pi * len(p) / FEWEST_COUNTED).clamp(max=1)
-        rho = state["recent"] = state.get("recent", pi).lerp(shares.detach(), shift)
-        return -KEEPING * ((pi / rho.clamp_min(1e-4) - 1 / KEPT).relu() * shares).sum()
+        return supervised + self.settings.consistency * self.ramp * cost
 
     def start_epoch(self, x: Tensor, y: Tensor | None) -> None:
-        self.state["step"] = self.settings.consistency_step * neighbour_distance(x)
-
-    def start_span(self, steps: range, x: Tensor, y: Tensor | None) -> None:
-        now = min(steps.start / RAMP, 1.0), SHIFT * (steps.start < SETTLING)
-        self.state["ramp"], self.state["settling"] = torch.tensor(now, device=x.device)
+        self.step = self.settings.consistency_step * neighbour_distance(x)
 
     def state_dict(self) -> dict[str, Tensor]:
-        return dict(self.state)
+        return self.shares.state | {"step": self.step, "ramp": self.ramp}
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
-        self.state = dict(state)
+        self.shares.state = {name: state[name] for name in self.shares.state}
+        self.step, self.ramp = state["step"], state["ramp"]
 
 
 def neighbour_distance(x: Tensor) -> Tensor:
