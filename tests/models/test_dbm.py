@@ -144,6 +144,7 @@ def test_a_run_stores_scores_samples_and_fills_in():
     assert scores["test/error"] < 0.05
     filled = run.sample(200, steps=30, given=[[1, 1, 1, 1, np.nan, np.nan]])
     assert (filled[:, :4] == 1).all() and filled[:, 4:].mean() > 0.85
+    assert run.fill(np.array([[1, 1, 1, 1, 1, np.nan]]))[0, 5] > 0.85
 
 
 def test_one_hidden_layer_is_refused():

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from dlzoo.kernels.products import affine
+from dlzoo.models.covariance import Covariance
 from dlzoo.models.rbm import RBM
 from dlzoo.models.units import Binary, Mixed, Units
 
@@ -18,6 +19,7 @@ class Pair(RBM):
 
     def __init__(self, weight: Tensor, below: Tensor, above: Tensor, visible: Units) -> None:
         nn.Module.__init__(self)
+        self.covariance = Covariance()
         self.weight, self.visible_bias, self.hidden_bias = weight, below, above  # type: ignore[assignment]
         self.visible, self.hidden, self.code_size = visible, Binary(), len(above)
 
@@ -38,6 +40,7 @@ class Alternating(RBM):
         self, weights: list[Tensor], biases: list[Tensor], units: list[Units], first: int
     ) -> None:
         nn.Module.__init__(self)
+        self.covariance = Covariance()
         self.weights, self.biases, self.first = weights, biases, first
         sizes = list(map(len, biases))
         self.visible, self.hidden = map(_side_by_side, self.sides(units), self.sides(sizes))

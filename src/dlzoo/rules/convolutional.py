@@ -24,7 +24,7 @@ class ConvolutionalCD(Rule):
         settings: ContrastiveSettings,
         dtype: torch.dtype,
     ) -> None:
-        if settings.sampler != "gibbs" or settings.centred:
+        if settings.sampler != "gibbs" or settings.centred is True:
             raise DlzooError(
                 "A convolutional RBM takes sampler=gibbs and centred=false. Set those."
             )

@@ -75,6 +75,15 @@ class Boltzmann(WithLikelihood):
         first, _ = rbm.joined(self.model.mean_field(hold(start) if hold else start))
         return (even[:, :width] for even in generate.of_rbm(rbm, first, stops, hold_inputs))
 
+    @property
+    def abilities(self) -> list[str]:
+        return list(
+            dict.fromkeys([*super().abilities, *(["fill"] if self.spec.can_be_filled else [])])
+        )
+
+    def fill(self, x: Tensor) -> Tensor:
+        return Reconstruct(self.model, self.spec).fill(x)
+
     def figures(self, data: Data, metrics: dict[str, float]) -> Figures:
         yield from super().figures(data, metrics)
         yield from self.sample_figures()

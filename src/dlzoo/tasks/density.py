@@ -124,12 +124,10 @@ class Density(WithLikelihood, Reconstruct):
     # Showing
 
     def figures(self, data: Data, metrics: Scores) -> Figures:
-        from dlzoo.figures import logos, samples
+        from dlzoo.figures import logos
 
         yield from super().figures(data, metrics)
-        if self.spec.is_image:
-            title = "50 chains, after 1,000 Gibbs steps"
-            yield "samples", samples.grid(self.sample(n=50), self.spec, title, 10)
+        yield from self.sample_figures()
         if letters := self.spec.site_letters:
             yield from logos.pages(self.rbm.weight, letters)
 
