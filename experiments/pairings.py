@@ -11,6 +11,7 @@ import logging
 import pydoc_data.topics
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +71,7 @@ def constant_score(model, data) -> float:
         mean = spec.prepare(train.x).flatten(1).mean(dim=0)
         return squared_error(lambda x: mean, spec, val)
     if isinstance(spec, SeriesSpec):
-        return Forecast(model, spec).misses(torch.zeros(1), val).mean().item()
+        return Forecast(model, spec).baselines(replace(data, test=val))["baseline/mae"]
     if spec.stepwise:
         seen, wanted = (split.y[present(split.y)] for split in (train, val))
         if seen.is_floating_point():
@@ -112,6 +113,10 @@ def main() -> None:
             for (model, trainer), suited in pairings(Catalog()).items():
                 if (
                     dataset in suited
+                    and not (
+                        dataset == "table"
+                        and "sequences" in compose([f"model={model}"]).model.needs
+                    )
                     and dataset not in ("memory", "torchvision")
                     and model in arguments.models
                 ):

@@ -1,4 +1,4 @@
-# Your own arrays of images or vectors: .npy, .npz, .mat, .h5 or IDX.
+# Your own arrays of images, vectors or sequences: .npy, .npz, .mat, .h5 or IDX.
 _target_: dlzoo.data.arrays
 has: [images, sequences, targets, classes]  # as the file allows
 model_hidden: auto  # for the models that can size their layers to the data

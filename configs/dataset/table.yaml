@@ -1,6 +1,6 @@
 # Your own table: CSV, TSV, xlsx, or a Parquet file or folder.
 _target_: dlzoo.data.table
-has: [images, targets, classes]  # images, if the columns are the pixels of a square
+has: [images, sequences, targets, classes]  # if the columns are a square's pixels; with a group
 model_hidden: auto  # for the models that can size their layers to the data
 path: null
 encoding: utf-8  # or cp1252, gb18030, utf-16, ...
@@ -20,6 +20,6 @@ labels: null  # keep the labels of only this many examples, and leave the others
 unlabelled: true  # learn from examples with no target too; or false, or the path of more of them
 folds: null  # for cross-validation, how many
 fold: 0  # which of them is the test split, from 0
-group: null  # a column, such as a patient's id, whose rows stay in one split
+group: null  # a column, such as a patient's id, whose rows stay in one split, or are one sequence
 seed: 0  # of the split
 copies: together  # copies of an example stay in one split; or apart

@@ -70,9 +70,9 @@ def test_dates_that_do_not_fit_the_stored_spelling_are_not_guessed_again(rng):
     pd.DataFrame({"day": days, "level": rng.normal(size=60)}).to_csv("x.csv", index=False)
     spec = read(dataset="series").spec
     with pytest.raises(DlzooError, match="can't tell the day, month and year"):
-        spec.history(pd.DataFrame({"day": days[:12].strftime("%d/%m/%Y"), "level": 1}))
+        spec.timelines(pd.DataFrame({"day": days[:12].strftime("%d/%m/%Y"), "level": 1}))
     plain = pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "level": 1})
-    assert spec.history(plain).index[-1] == days[-1]
+    assert spec.timelines(plain)[0].times[-1] == days[-1]
 
 
 def test_a_first_row_with_only_a_category_is_not_taken_for_units(rng):
@@ -359,9 +359,9 @@ def test_a_series_keeps_its_notation_and_its_marks_for_missing_values(caplog):
     assert "level: -99 comes often" in caplog.text
     spec = read("dataset.missing=[-99]", "dataset.window=2", dataset="series").spec
     rows = 'time,level\n2021-01-01,"1,250"\n2021-01-02,-99\n2021-01-03,{}\n'
-    assert spec.history(written(rows.format(7))).level.tolist() == [1250, 1250, 7]
+    assert spec.timelines(written(rows.format(7)))[0].filled()[:, 0].tolist() == [1250, 1250, 7]
     with pytest.raises(DlzooError, match="line 4: '12,5' in column level"):
-        spec.history(written(rows.format('"12,5"')))
+        spec.timelines(written(rows.format('"12,5"')))
 
 
 def test_a_folder_of_parquet_parts_is_one_table(people):

@@ -7,11 +7,12 @@ import torch
 
 from dlzoo import DlzooError
 from dlzoo.config.compose import compose
-from dlzoo.data.readers.dates import following
+from dlzoo.data.readers.dates import following, spelt
 from dlzoo.runs.loading import build_data
 from dlzoo.tasks import task_for
 
 DAYS = pd.date_range("2024-01-25", periods=40)
+HOURS = pd.date_range("2024-01-01", periods=240, freq="h")
 SALES = 1000.5 + 10 * np.arange(40.0) ** 1.5 // 1
 
 
@@ -25,8 +26,18 @@ def read(lines, *settings):
     return build_data(compose(["model=lstm", "dataset=series", "dataset.path=x.csv", *settings]))
 
 
+class Constant(torch.nn.Module):
+    def __init__(self, outputs):
+        super().__init__()
+        self.outputs = outputs
+
+    def forward(self, x):
+        return torch.ones(len(x), self.outputs)
+
+
 def actual(data, split):
-    return data.spec.forecasts(split.y, split.x).numpy()
+    task = task_for(Constant(split.y.shape[1]), data.spec)
+    return task.in_own_units(task.outcome(split))["actual"][..., 0].numpy()
 
 
 def european(value):
@@ -63,8 +74,10 @@ def test_a_file_as_people_save_it_gives_the_clean_files_data(saved):
 
 def test_the_splits_forecast_consecutive_stretches_of_time():
     data = read(lines(), "dataset.window=5", "dataset.horizon=2")
-    for split, start, end in ((data.train, 5, 27), (data.val, 27, 32), (data.test, 32, 40)):
+    for split, start, end in ((data.train, 5, 27), (data.val, 27, 33), (data.test, 32, 40)):
         expected = np.stack([SALES[start : end - 1], SALES[start + 1 : end]], axis=1)
+        if split is data.val:  # whose last forecast overhangs
+            expected[-1, -1] = np.nan
         np.testing.assert_allclose(actual(data, split), expected, rtol=1e-6)
     assert data.test_times[0] == DAYS[32]
 
@@ -72,18 +85,17 @@ def test_the_splits_forecast_consecutive_stretches_of_time():
 def test_nothing_after_the_training_split_reaches_it():
     data, changed = read(lines()), read(lines()[:28] + [f"{d},-5" for d in DAYS[27:].date])
     torch.testing.assert_close(
-        [changed.spec.prepare(changed.train.x), changed.train.y],
-        [data.spec.prepare(data.train.x), data.train.y],
+        [changed.spec.prepare(changed.train.x[:]), changed.train.y],
+        [data.spec.prepare(data.train.x[:]), data.train.y],
         rtol=0,
         atol=0,
     )
 
 
 def test_the_errors_are_in_the_files_units_beside_the_last_value_forecast():
-    data, model = read(lines()), torch.nn.Identity()
-    model.forward = lambda x: torch.ones(len(x), 1)
-    metrics = task_for(model, data.spec).report(data)
-    forecasts = data.spec.forecasts(torch.ones(8, 1), data.test.x)[:, 0].numpy()
+    data = read(lines())
+    metrics = task_for(Constant(1), data.spec).report(data)
+    forecasts = data.spec.answers(torch.ones(8, 1), data.test.x[:])
     assert metrics["baseline/mae"] == pytest.approx(np.diff(SALES)[-8:].mean(), 1e-5)
     assert metrics["test/mae"] == pytest.approx(abs(forecasts - SALES[-8:]).mean(), 1e-5)
 
@@ -93,7 +105,7 @@ def test_a_missing_value_takes_the_one_before_it_and_is_not_scored():
     saved[1], saved[35] = "2024-01-25,", saved[35][:11] + "N/A"
     data = read(saved)
     np.testing.assert_allclose(actual(data, data.test)[:, 0], np.delete(SALES, 34)[-7:], rtol=1e-6)
-    assert data.test.x[2, -1] == data.test.x[2, -2]
+    assert data.test.x[:][2, -2, 0] == data.test.x[:][2, -3, 0]
 
 
 def test_further_columns_are_named_as_typed():
@@ -113,14 +125,15 @@ def test_two_digit_years_stay_in_order_across_any_pivot():
 def test_a_column_of_numbers_orders_the_rows_only_if_it_behaves_like_time():
     rows = [f"{n * n % 17},{2040 - n},{value}" for n, value in enumerate(SALES[::-1])]
     data = read(["response_time,Jahr,Sales", *rows], "dataset.target=Sales")
-    assert (data.spec.date, data.spec.digest) == ("Jahr", read(lines()).spec.digest)
+    assert data.spec.date == "Jahr"
+    np.testing.assert_allclose(actual(data, data.test)[:, 0], SALES[-8:], rtol=1e-6)
 
 
 def test_a_forecast_goes_on_from_the_last_value_in_the_spelling_that_training_found(tmp_path):
     spec = read(lines("%d/%m/%Y"), "dataset.window=2", "dataset.horizon=2").spec
     (tmp_path / "new.csv").write_text("Day,Sales\n03/02/2024,5\n04/02/2024,6\n05/02/2024,\n")
-    [(dates, rows)] = spec.blocks(tmp_path / "new.csv")
-    assert (dates["Day"][0], rows.tolist()) == ("2024-02-05", [[5], [6]])
+    [(dates, _)] = spec.blocks(tmp_path / "new.csv")
+    assert dates["Day"] == ["2024-02-05", "2024-02-06"]
 
 
 FIRST_DAYS = pd.DatetimeIndex([f"{2000 + n // 3}-{(1, 2, 7)[n % 3]}-03" for n in range(40)])
@@ -167,7 +180,16 @@ def test_the_settings_that_a_refusal_names_settle_it():
         (pd.bdate_range("2024-01-01", "2024-01-19").delete(7), ["2024-01-22", "2024-01-23"]),
         (pd.to_datetime(["2023-11-15", "2023-12-15", "2024-01-15"]), ["2024-02-15", "2024-03-15"]),
         ([1998.0, 2000.0, 2002.0], ["2004", "2006"]),
+        (
+            pd.bdate_range("2024-01-01", "2024-01-20", freq="C", weekmask="1111110"),
+            ["2024-01-22", "2024-01-23"],
+        ),
+        (
+            HOURS[(HOURS.hour >= 9) & (HOURS.hour <= 17)],
+            ["2024-01-11 09:00:00", "2024-01-11 10:00:00"],
+        ),
+        (HOURS.delete([3, 200]), ["2024-01-11 00:00:00", "2024-01-11 01:00:00"]),
     ],
 )
 def test_forecasts_are_dated_at_the_series_pace(dates, expected):
-    assert following(pd.Series(dates), 2) == expected
+    assert spelt(following(np.asarray(dates), 2)) == expected

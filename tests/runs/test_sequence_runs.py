@@ -104,10 +104,8 @@ def test_predict_forecasts_past_the_end_of_a_file_a_frame_or_an_array(series_run
     rows = prices[:2:-1][["Close", "Volume"]].to_numpy()
     for known in (prices[3:], prices[3:].set_index("Date"), "known.csv", rows):
         np.testing.assert_allclose(series_run.predict(known), written.prediction, rtol=1e-5)
-    alone = replace(series_run.spec, columns=["Close"], centres=[0.0], spreads=[1.0])
-    assert alone.store(prices.set_index("Date").Close)[0, -1].item() == pytest.approx(
-        prices.Close[299]
-    )
+    [alone] = replace(series_run.spec, columns=["Close"]).timelines(prices.set_index("Date").Close)
+    assert alone.values[-1, 0] == prices.Close[299]
     with pytest.raises(DlzooError, match="needs the last 14 rows or more of Close, Volume"):
         series_run.predict(rows[:5])
 

@@ -20,7 +20,7 @@ from pydantic import (
 
 from dlzoo.config.sameness import essentials
 from dlzoo.config.sections import DECLARATIONS, Fraction, Section, Target
-from dlzoo.config.stages import Trainer
+from dlzoo.config.stages import Names, Trainer
 from dlzoo.errors import DlzooError, unknown
 
 S = TypeVar("S", bound=Section)
@@ -29,6 +29,7 @@ PLACES = ("output_dir", "data_dir", "device")  # where a run happens, as against
 FILES = ("dataset.path", "dataset.test_path")
 MOVABLE = ("device", "data_dir", *FILES)  # what may change when it resumes
 FigureFormat = Literal["png", "pdf", "svg"]
+Season = Annotated[int, Field(ge=2, le=2000)]
 Sizes = Annotated[
     list[PositiveInt], BeforeValidator(lambda sizes: [sizes] if isinstance(sizes, int) else sizes)
 ]
@@ -75,6 +76,10 @@ class BuiltInArguments(Section):
     length: PositiveInt = UNSET
     window: PositiveInt | Literal["auto"] = UNSET
     horizon: PositiveInt = UNSET
+    season: Season | list[Season] | Literal["auto"] | None = None
+    forecast: Literal["median", "mean"] = UNSET
+    inputs: Names = UNSET
+    known: Names = UNSET
     context: PositiveInt | None = None
     tokens: Literal["characters", "words"] = UNSET
     decimal: Literal["point", "comma"] | None = None
@@ -137,7 +142,7 @@ class Dataset(Choice):
                 "dataset.folds and dataset.test_path both give the test split. Set one"
             )
         several = isinstance(given.get("target"), list)
-        if several and self.dotted_name not in ("dlzoo.data.table", "dlzoo.data.in_memory"):
+        if several and self.dotted_name.rpartition(".")[2] not in ("table", "in_memory", "series"):
             raise ValueError(f"dataset={self.name} takes one name as its dataset.target")
         return self
 

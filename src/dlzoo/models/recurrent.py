@@ -19,6 +19,7 @@ from dlzoo.models.linear import Linear
 
 State = list[Tensor]  # for each layer, (parts, batch, size)
 TOKEN_EMBEDDING = 64
+MOST_PADDED = 4  # steps read for each real one
 
 
 class Recurrent(nn.Module):
@@ -96,10 +97,16 @@ class Recurrent(nn.Module):
 
     def encode(self, x: Tensor) -> Tensor:
         """The top layer's output at each sequence's own last step."""
-        h, _ = self.read(x)
         if x.ndim == 4:
-            return h[:, -1]
-        return h[torch.arange(len(x), device=x.device), present(x).sum(dim=1) - 1]
+            return self.read(x)[0][:, -1]
+        lengths = present(x).sum(dim=1)
+        if x.is_cpu and len(x):  # a GPU would have to wait for the lengths
+            x = x[:, : int(lengths.max())]
+            if x.shape[1] * len(x) > MOST_PADDED * lengths.sum():  # a few are far longer
+                long = lengths * len(x) > 2 * lengths.sum()
+                codes = torch.cat([self.encode(x[~long]), self.encode(x[long])])
+                return codes[long.argsort(stable=True).argsort()]
+        return self.read(x)[0][torch.arange(len(x), device=x.device), lengths - 1]
 
     def forward(self, x: Tensor) -> Tensor:
         return self.output(self.encode(x))

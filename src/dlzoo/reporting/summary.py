@@ -13,6 +13,13 @@ CLASS_COLUMNS = {
     "test/recall": "recall",
 }
 LONGEST_LABEL = 30
+TIE = 0.005  # a smaller share of an error is no gain
+NAIVE = {
+    "": "the last value",
+    "seasonal_": "the same time last season",
+    "long_seasonal_": "the same time in the last long season",
+    "constant_": "a constant",
+}
 
 
 def spell(metric: str, value: float | str) -> str:
@@ -29,11 +36,12 @@ def is_share(metric: str) -> bool:
     """Whether it is shown as a percentage."""
     name = metric.partition(OF_CLASS)[0]
     is_error = name.endswith("error") and "/" in name and "squared" not in name
-    return is_error or "precision" in name or name.endswith("/recall")
+    return is_error or "precision" in name or name.endswith(("/recall", "/coverage"))
 
 
 def summary(metrics: Metrics) -> str:
     parts = [_scores(metrics), _classes(metrics), _missed(metrics) + _boosting(metrics)]
+    parts.append(_forecast(metrics))
     return "".join("\n" + "\n".join(lines) + "\n" for lines in parts if lines)
 
 
@@ -93,3 +101,29 @@ def _boosting(metrics: Metrics) -> list[str]:
     return [
         f"On the test split, gradient boosting beats this network in {' and '.join(wins)}{but}."
     ]
+
+
+def _forecast(metrics: Metrics) -> list[str]:
+    """How the forecast does beside the naive ones, and how much of it is the network's work."""
+    name = "rmse" if "test/rmse" in metrics else "mae"
+    if (smoothing := metrics.get(f"baseline/smoothing_{name}")) is None:
+        return []
+    ours, keys = metrics[f"test/{name}"], {f"baseline/{k}{name}": v for k, v in NAIVE.items()}
+    naive = {words: metrics[key] for key, words in keys.items() if key in metrics}
+    best = min(naive, key=naive.__getitem__)
+    figures = f"{name.upper()} {spell(name, ours)} against {spell(name, naive[best])}"
+    if ours < (1 - TIE) * naive[best]:
+        lines = [f"The forecast beats every naive baseline. The best is {best}: {figures}."]
+    elif ours < (1 - TIE) * max(naive.values()):
+        lines = [f"The forecast is no better than {best}: {figures}."]
+    else:
+        lines = [f"The forecast beats none of the naive baselines. The best is {best}: {figures}."]
+    if not metrics["network_weight"]:
+        lines.append("The network did not help on validation data, so this is smoothing alone.")
+    elif ours >= (1 - TIE) * smoothing:
+        lines.append("On the test split, smoothing alone is as good as with the network.")
+    if name == "mae" and metrics.get("test/zero_share", 0) > 0.5:
+        lines.append(
+            "Most values are 0, so the median is too. For totals, set dataset.forecast=mean."
+        )
+    return lines

@@ -11,11 +11,12 @@ from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data
 from dlzoo.errors import DlzooError
 from dlzoo.runs.loading import build_data, prepared_as_before
+from dlzoo.runs.views import as_the_model_reads
 from dlzoo.runs.weights import initialise_from, stored_classes
 from dlzoo.runtime import memory
 from dlzoo.runtime.device import choose_device
 from dlzoo.runtime.random import seeded
-from dlzoo.tasks import task_for
+from dlzoo.tasks import equip, task_for
 from dlzoo.trainers.trainer import make_trainer
 from dlzoo.training.auto_sizes import adapted
 from dlzoo.training.callbacks import Callback
@@ -45,6 +46,7 @@ def build_model(config: Config, spec: Spec, copies: int = 1) -> nn.Module:
         raise DlzooError(
             f"model._target_={config.model.dotted_name} should give a torch.nn.Module."
         )
+    equip(model, spec)
     return model
 
 
@@ -64,6 +66,7 @@ def build_training(
     """Of an `adapted` config. With `initialise`, the model takes any weights of `init_from`."""
     if "images" in _needs(config):
         data = replace(data, spec=data.spec.as_square_images())
+    data = as_the_model_reads(config, data)
     _check_needs(config, data.spec)
     trainer, device = make_trainer(config.trainer, config.precision), choose_device(config.device)
     model = build_model(config, data.spec, COPIES_IN_TRAINING)
@@ -109,7 +112,7 @@ def _check_needs(config: Config, spec: Spec) -> None:
         ),
         "sequences": (
             len(spec.shape) == 1 and not spec.stepwise,
-            "images or dataset=series. Try model=mlp",
+            "sequences or images, such as an array of (examples, time, features). Try model=mlp",
         ),
     }
     if config.dataset.name == "images":

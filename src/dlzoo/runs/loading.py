@@ -9,13 +9,14 @@ from typing import Any
 from dlzoo.config import targets
 from dlzoo.config.schema import Config
 from dlzoo.config.sections import Target
-from dlzoo.data import in_memory
+from dlzoo.data import in_memory, table
 from dlzoo.data.builtin.binary import binarised
 from dlzoo.data.download import data_folder
 from dlzoo.data.specs.spec import Spec
 from dlzoo.data.splits import Data
 from dlzoo.data.user.few_labels import with_hidden_labels
 from dlzoo.data.user.labelled import with_test_file
+from dlzoo.data.user.sequences import long_table
 from dlzoo.data.user.splitting import Splitting
 from dlzoo.errors import DlzooError
 from dlzoo.runs.folder import RunFolder
@@ -73,8 +74,11 @@ def prepared_as_before(config: Config, data: Data, given: Any = None) -> Data:
 def _read(config: Config, stored: Spec | None, given: Any) -> Data:
     settings = config.dataset.arguments
     offers: dict[str, Any] = {"data_dir": data_folder(config.data_dir), "stored": stored}
+    offers |= {"needs": config.model.needs, "has": config.model.has}
     with memory.explaining_shortage(f"in dataset={config.dataset.name}", "Use less of the data."):
         function = targets.locate(config.dataset, "dataset")
+        if function is table and "sequences" in config.model.needs:
+            function = long_table
         if function is in_memory:
             if given is None:
                 raise DlzooError("dataset=memory takes its data from Python. Give it as data=...")
@@ -103,7 +107,7 @@ def _called(
     found = targets.call(section, "dataset", by=function, **offers)
     if not isinstance(found, Data):
         reading = {key: value for key, value in settings.items() if key in of_reading}
-        return in_memory(found, stored=offers["stored"], **reading)
+        return in_memory(found, stored=offers["stored"], needs=offers["needs"], **reading)
     left_over = {key: settings[key] for key in (settings.keys() & OF_SPLITTING) - own.keys()}
     if left_over.get("folds"):
         splitting = {key: value for key, value in settings.items() if key in OF_SPLITTING}

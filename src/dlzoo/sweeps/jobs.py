@@ -60,7 +60,7 @@ def weights_digest(init_from: str | None) -> str | None:
 def data_of(config: Config) -> "Data":
     from dlzoo.runs.loading import build_data
 
-    key = repr((config.dataset, config.data_dir))
+    key = repr((config.dataset, config.data_dir, config.model.needs, config.model.has))
     if (entry := loaded.pop(key, None)) is None:
         while len(loaded) >= DATA_SETS_KEPT:
             del loaded[next(iter(loaded))]

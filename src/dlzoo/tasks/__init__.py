@@ -17,6 +17,7 @@ from dlzoo.tasks.reconstruct import Autoencode, Reconstruct
 from dlzoo.tasks.regress import Regress
 from dlzoo.tasks.task import Task
 from dlzoo.tasks.transcribe import Transcribe
+from dlzoo.tasks.watch import Watch
 
 TASKS: dict[str, Callable[[Any, Spec], Task]] = {
     "autoencode": Autoencode,
@@ -34,9 +35,21 @@ TASKS: dict[str, Callable[[Any, Spec], Task]] = {
     "regress": Regress,
     "transcribe": Transcribe,
 }
+# Where a model's own task takes another form on some kind of data.
+TOGETHER: dict[tuple[Any, str], type[Task]] = {("autoencode", "forecast"): Watch}
+
+
+def _maker(model: nn.Module, spec: Spec) -> Callable[[Any, Spec], Task]:
+    """The model's `own_task`, if it has one, or else the data's. Either is a name or a class."""
+    chosen: Any = getattr(model, "own_task", spec.task)
+    chosen = TOGETHER.get((chosen, spec.task), chosen)
+    return TASKS[chosen] if isinstance(chosen, str) else chosen
 
 
 def task_for(model: nn.Module, spec: Spec) -> Task:
-    """The model's `own_task`, if it has one, or else the data's. Either is a name or a class."""
-    chosen: Any = getattr(model, "own_task", spec.task)
-    return (TASKS[chosen] if isinstance(chosen, str) else chosen)(model, spec)
+    return _maker(model, spec)(model, spec)
+
+
+def equip(model: nn.Module, spec: Spec) -> None:
+    """See `Task.equip`. A task that is chosen by a function adds nothing."""
+    getattr(_maker(model, spec), "equip", Task.equip)(model, spec)

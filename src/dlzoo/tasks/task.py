@@ -13,6 +13,7 @@ from dlzoo.errors import DlzooError
 from dlzoo.evaluation.baselines import linear_model
 from dlzoo.evaluation.boosting import boosted_trees
 from dlzoo.evaluation.likelihood import Annealing
+from dlzoo.evaluation.summaries import OnSummaries
 from dlzoo.ranking import Ranking
 from dlzoo.rules import Adversarial, Backprop, Consistency, Rule
 
@@ -49,6 +50,10 @@ class Task(ABC):
 
     def __init__(self, model: Any, spec: Spec) -> None:
         self.model, self.spec = model, spec
+
+    @classmethod
+    def equip(cls, model: nn.Module, spec: Any) -> None:
+        """Give a new model the buffers that `calibrate` fits, so that they are stored with it."""
 
     # Learning
 
@@ -175,7 +180,7 @@ def rivals(data: Data) -> Iterator[tuple[str, nn.Module]]:
     """Simpler models fitted to a user's own data, each with the start of its metrics' keys."""
     if not data.spec.is_own:
         return
-    yield "baseline/", linear_model(data)
+    yield "baseline/", (OnSummaries if hasattr(data.spec, "summary") else linear_model)(data)
     if len(data.spec.shape) == 1 and (trees := boosted_trees(data)):
         yield "baseline/boosting_", trees
 

@@ -3,6 +3,7 @@
 from datetime import date, datetime
 from itertools import product
 
+import numpy as np
 import pandas as pd
 
 # As they stand once every separator has become a space.
@@ -50,16 +51,36 @@ def step_of(dates: pd.Series) -> pd.DateOffset | None:
     return pd.DatetimeIndex(dates, freq="infer").freq
 
 
-def following(dates: pd.Series, count: int) -> list[str]:
-    """The next `count` times, at the recent pace. Weekends are skipped if the series has none."""
+def following(times: np.ndarray, count: int) -> np.ndarray:
+    """The next `count` times, at the recent pace, on the series' own weekdays and hours."""
+    dates, day = pd.Series(times), pd.Timedelta(days=1)
     last, gap = dates.iloc[-1], dates.tail(50).diff().median()
     if len(dates) < 2:
-        return [""] * count
+        return times[-1:].repeat(count)
     if dates.dtype.kind != "M":
-        return [f"{last + gap * n:.15g}" for n in range(1, count + 1)]
-    weekdays_only = gap == pd.Timedelta(days=1) and (dates.tail(50).dt.day_of_week < 5).all()
-    step = "B" if weekdays_only else step_of(dates.tail(12)) or step_of(dates.tail(3)) or gap
-    return list(pd.date_range(last, periods=count + 1, freq=step)[1:].astype(str))
+        return last + gap * np.arange(1, count + 1)
+    recent = dates[dates > last - 70 * day].tail(5000)
+    if gap > day or day % gap:
+        step = step_of(dates.tail(12)) or step_of(dates.tail(3)) or gap
+        return pd.date_range(last, periods=count + 1, freq=step)[1:].to_numpy()
+    days, weekdays = recent.dt.normalize(), recent.dt.day_of_week
+    clocks = (recent - days).value_counts()
+    clocks = clocks.index[clocks > days.nunique() / 2].sort_values()
+    keeps_hours = days.nunique() > 3 and len(clocks) * days.nunique() > 0.8 * len(recent)
+    if gap < day and not keeps_hours:
+        return pd.date_range(last, periods=count + 1, freq=gap)[1:].to_numpy()
+    clocks = clocks if gap < day else pd.TimedeltaIndex([last - last.normalize()])
+    ahead = pd.date_range(last.normalize(), periods=7 * (count // len(clocks) + 2))
+    if last - recent.iloc[0] >= 7 * day:
+        ahead = ahead[ahead.day_of_week.isin(weekdays)]
+    slots = (ahead.to_numpy()[:, None] + clocks.to_numpy()).ravel()
+    return slots[slots > times[-1]][:count]
+
+
+def spelt(times: np.ndarray) -> list[str]:
+    if times.dtype.kind == "M":
+        return list(pd.DatetimeIndex(times).astype(str))
+    return [f"{time:.15g}" for time in times]
 
 
 def _iso(cells: pd.Series) -> pd.Series:

@@ -27,11 +27,15 @@ def padded(sequences: Sequence[Tensor]) -> Tensor:
     return pad_sequence(list(sequences), batch_first=True, padding_value=filler)
 
 
+def alike_in_length(lengths: Sequence[int]) -> list[np.ndarray]:
+    """The places of groups in which padding at most doubles a sequence."""
+    sizes = np.array([length.bit_length() for length in lengths])
+    return [np.flatnonzero(sizes == size) for size in np.unique(sizes)]
+
+
 def by_length(sequences: Sequence[Tensor]) -> Iterator[tuple[np.ndarray, Tensor]]:
-    """Groups and their places, such that padding at most doubles a sequence."""
-    sizes = np.array([len(sequence).bit_length() for sequence in sequences])
-    for size in np.unique(sizes):
-        rows = np.flatnonzero(sizes == size)
+    """Groups and their places."""
+    for rows in alike_in_length([*map(len, sequences)]):
         yield rows, padded([sequences[row] for row in rows.tolist()])
 
 

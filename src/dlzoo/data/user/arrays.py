@@ -20,6 +20,7 @@ from dlzoo.data.stored_rows import VALUES_AT_ONCE, StoredRows, as_tensor
 from dlzoo.data.user.families import with_groups_digest
 from dlzoo.data.user.few_labels import put_first
 from dlzoo.data.user.ranges import Ranges
+from dlzoo.data.user.sequences import are_sequences, from_sequences
 from dlzoo.data.user.splitting import Splitting
 from dlzoo.data.user.targets import Task, has_target, have_labels, in_one_case, split_with_targets
 from dlzoo.errors import DlzooError, unknown
@@ -37,6 +38,7 @@ def arrays(
     missing: Sequence[str] = (),
     group: str | None = None,
     stored: Spec | None = None,
+    needs: Sequence[str] = (),
     **splitting: Any,
 ) -> Data:
     """`target` is a file, or the name of an array beside the examples, as `group` is."""
@@ -48,7 +50,10 @@ def arrays(
     if groups is not None and not (len(groups) == x.shape[0] and has_target(groups).all()):
         raise DlzooError(f"dataset.group={group} should have one value for each example.")
     marks = [*map(str, missing)]
-    return from_arrays(x, y, task, Splitting(**splitting), marks, last, stored, groups)
+    reader = from_arrays
+    if x.ndim > 1 and are_sequences(x, needs, stored):
+        reader, y = from_sequences, None if y is None else checked_targets(y, len(x))
+    return reader(x, y, task, Splitting(**splitting), marks, last, stored, groups)
 
 
 def from_arrays(

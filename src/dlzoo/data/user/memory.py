@@ -9,8 +9,9 @@ from torch import Tensor
 
 from dlzoo.data.readers.reading import Reading
 from dlzoo.data.splits import Data
-from dlzoo.data.user.arrays import from_arrays
+from dlzoo.data.user.arrays import checked_targets, from_arrays
 from dlzoo.data.user.pictures import from_pictures
+from dlzoo.data.user.sequences import are_sequences, from_long_table, from_sequences
 from dlzoo.data.user.splitting import Splitting
 from dlzoo.data.user.tables import Names, Wishes, from_table
 from dlzoo.data.user.targets import Task
@@ -30,6 +31,9 @@ def in_memory(
     group: str | None = None,
     copies: str = "together",
     stored: Any = None,
+    needs: Sequence[str] = (),
+    date: str | None = "auto",
+    date_format: str | None = None,
     **settings: Any,
 ) -> Data:
     """What `dataset=table`, `arrays` or `images` would give, had the data been in a file.
@@ -37,6 +41,7 @@ def in_memory(
     Args:
         data: x, (x, y), a DataFrame, or a map-style Dataset of (input, label) pairs or of inputs.
         stored: the spec of a run that was trained on it, to apply in place of deciding again.
+        needs: the model's. If it needs sequences, a DataFrame is a long table, ordered by `date`.
         settings: the others of `Splitting`.
     """
     import pandas as pd
@@ -57,13 +62,22 @@ def in_memory(
             x = x.assign(**dict(zip(target, columns, strict=True)))
         how = stored.reading() if stored else Reading(decimal=decimal, missing=marks)
         wishes = Wishes(target, task, ignore, keep, categorical, group)
-        data = from_table(Table.of_frame(x, how), wishes, splitting, stored)
+        table = Table.of_frame(x, how)
+        if "sequences" in needs:
+            data = from_long_table(table, wishes, splitting, stored, date, date_format)
+        else:
+            data = from_table(table, wishes, splitting, stored)
         return data if y is None else replace(data, spec=replace(data.spec, value_names=None))
     if ignore or keep or categorical or group:
         raise DlzooError("dataset.ignore, keep, categorical and group name a DataFrame's columns.")
     if isinstance(x, list) and x and isinstance(x[0], Image.Image):
         return from_pictures(x, y, splitting, stored=stored)
-    return from_arrays(_array(x), y, task, splitting, marks, stored=stored)
+    if "sequences" not in needs or not _is_ragged(x):
+        x = _array(x)
+    if are_sequences(x, needs, stored):
+        y = None if y is None else checked_targets(y, len(x))
+        return from_sequences(x, y, task, splitting, marks, stored=stored)
+    return from_arrays(x, y, task, splitting, marks, stored=stored)
 
 
 def examples_and_targets(data: Any) -> tuple[Any, np.ndarray | None]:
@@ -86,6 +100,10 @@ def examples_and_targets(data: Any) -> tuple[Any, np.ndarray | None]:
         raise DlzooError("Each item of a Dataset should be an input, or an (input, label) pair.")
     inputs, *labels = map(list, zip(*rows, strict=True))
     return inputs, _array(labels[0]) if labels else None
+
+
+def _is_ragged(x: Any) -> bool:
+    return isinstance(x, list) and len({np.shape(example)[:1] for example in x}) > 1
 
 
 def _array(values: Any) -> Any:

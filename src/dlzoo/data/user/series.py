@@ -1,28 +1,27 @@
-"""The user's time series, as windows and the values that follow them."""
+"""The user's time series: one or several in a table, cut into windows."""
 
 import hashlib
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-import torch
 
 from dlzoo.data.readers.reading import Reading
-from dlzoo.data.specs.forecasting import SeriesSpec
+from dlzoo.data.specs.novelty import few, matched
+from dlzoo.data.specs.timelines import Timeline, TimelineSpec
 from dlzoo.data.splits import Data, Split, training_count
 from dlzoo.data.stored_rows import StoredRows
 from dlzoo.data.user.ranges import Ranges
+from dlzoo.data.user.series_fitting import Wishes, for_anomalies, for_forecasts
+from dlzoo.data.user.tables import Names, commonest_categories, listed
 from dlzoo.errors import DlzooError
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
-
     from dlzoo.data.readers.table import Table
 
-LONGEST_AUTO_WINDOW = 48
 log = logging.getLogger(__name__)
 
 
@@ -30,7 +29,7 @@ def series(
     path: str,
     encoding: str,
     header: int | Literal["auto"],
-    target: str | None,
+    target: Names,
     inputs: list[str],
     date: str | None,
     date_format: str | None,
@@ -41,132 +40,222 @@ def series(
     test_size: float,
     sheet: str | None = None,
     missing: Sequence[str] = (),
-    stored: SeriesSpec | None = None,
+    group: str | None = None,
+    known: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+    season: int | list[int] | Literal["auto"] | None = "auto",
+    forecast: str = "median",
+    has: Sequence[str] = (),
+    stored: TimelineSpec | None = None,
 ) -> Data:
-    """The last rows are the test split, and those before them validate.
+    """The last times are the test split, and those before them validate, in all series alike.
 
     A window belongs to the split of the rows that it forecasts, and may reach back beyond it.
+    For a model that `has` "anomalies", the windows themselves are the examples.
     """
-    from dlzoo.data.readers.roles import with_notation  # pandas is slow to import
-    from dlzoo.data.readers.table_files import read_table
-    from dlzoo.data.readers.timeline import find_date, timeline
+    from dlzoo.data.readers.table_files import read_table  # pandas is slow to import
 
     how = Reading(encoding, decimal=decimal, missing=[*map(str, missing)])
     how = stored.reading(encoding=encoding) if stored else how
-    names = [target] if target else []
-    how = replace(how, header=header, names=names, spelt=None, sheet=sheet, every_row=False)
-    table = read_table(Path(path), how)
+    how = replace(how, header=header, names=listed(target), spelt=None, sheet=sheet)
+    table, forecasts = read_table(Path(path), replace(how, every_row=False)), "anomalies" not in has
+    roles = Roles(listed(target), [*inputs], [*known], [*categorical], date, group)
     if stored:
-        columns, date, date_format = stored.columns, stored.date, stored.date_format
+        spec = stored
     else:
-        named = [table.column_named(name) for name in names + inputs]
-        date = find_date(table, named) if date == "auto" else date
-        first = [] if target else [_only_target(table, [date or "", *named])]
-        columns = list(dict.fromkeys(first + named))
-        table = with_notation(table, columns)
-    frame, date_format = timeline(table, columns, date, date_format)
-    if empty := [name for name in columns if not frame[name].count()]:
-        raise DlzooError(f"Column {empty[0]} of {path} has no values. Choose another.")
-    frame = _once_begun(frame)
-    _describe(frame, date)
-    values = frame.ffill().to_numpy()
-
-    window = min(max(len(values) // 6, 2), LONGEST_AUTO_WINDOW) if window == "auto" else window
-    too_short = DlzooError(
-        f"{path} has {len(values):,} rows, too few to train, validate and test with "
-        f"dataset.window={window} and dataset.horizon={horizon}. Lower those, or use more rows."
-    )
-    if len(values) < window + 2 * horizon + 2:
-        raise too_short
-    test_start = training_count(len(values), test_size, "test_size")
-    val_start = training_count(test_start, val_size)
-    if val_start < window + horizon:
-        raise too_short
-    spec = replace(
-        _fitted(values[:val_start], window, horizon),
-        digest=hashlib.sha256(frame.to_numpy().tobytes()).hexdigest(),
-        columns=columns,
-        date=date,
-        date_format=date_format,
-    ).read_as(table.how, table.separator)
+        table, roles = roles.found_in(table, one_target=forecasts)
+        spec = roles.spec(date_format).read_as(table.how, table.separator)
+    found, timelines = _read(table, spec)
+    wishes = Wishes(path, window, horizon, season, forecast, roles.targets, roles.known)
+    cuts = _cuts(timelines, found, val_size, test_size, wishes)
+    spec = stored or replace(found, categories=_commonest(found, _training(timelines, cuts)))
+    recoded = _recoded(timelines, found, spec)
     if not stored:
-        Ranges.of(StoredRows(frame.to_numpy(), np.arange(len(frame)))).describe(columns)
-        spec.describe_notation()
-    bounds = (window, val_start), (val_start, test_start), (test_start, len(values))
-    (train, _), (val, _), (test, times) = parts = [_windows(frame, spec, *ends) for ends in bounds]
-    if any(end > start and not len(p[0]) for (start, end), p in zip(bounds, parts, strict=True)):
-        raise too_short
+        _describe(
+            spec, timelines, f"{'Forecasting' if forecasts else 'Watching'} {few(roles.targets)}"
+        )
+        spec = (for_forecasts if forecasts else for_anomalies)(
+            spec, _training(recoded, cuts), wishes
+        )
+    spec = replace(spec, digest=_digest(found, timelines, spec.uses_dates))
+
+    if not stored and (short := [t.name for t in timelines if len(t) < spec.fewest_rows]):
+        log.warning(f"Leaving out {spec.group} {few(short)}, with under {spec.fewest_rows} rows")
+    gridded = [spec.on_grid(each) for each in recoded]
+    ends = [
+        [0, *(len(spec.on_grid(each[: cut + 1])) - (cut < len(each)) for cut in own), len(whole)]
+        for each, whole, own in zip(recoded, gridded, cuts, strict=True)
+    ]
+    splits = [[(end[n], end[n + 1]) for end in ends] for n in range(3)]
+    (train, _), (val, _), (test, times) = parts = spec.examples(gridded, *splits)
+    for stretches, (examples, _) in zip(splits, parts, strict=True):
+        if not len(examples) and any(end > start for start, end in stretches):
+            raise wishes.too_short(max(map(len, timelines)))
+    if forecasts and not (stored or len(val)):
+        log.warning("With no validation rows, the network may overfit and its intervals be narrow.")
     return Data(spec, train, val, test, times, poolable=False)
 
 
 def every_window(source: Any, spec: Any, **how: Any) -> Split:
-    """Of another file or DataFrame, to score a run's forecasts of it."""
-    frame, (window, _) = spec.timeline(source, **how), spec.shape
-    if len(frame.ffill().dropna()) < window + spec.values:
-        raise DlzooError(f"To score a forecast, give {window + spec.values} rows or more.")
-    frame = _once_begun(frame)
-    return _windows(frame, spec, window, len(frame))[0]
+    """Of another file or DataFrame, to score a run on it."""
+    timelines, needed = spec.timelines(source, **how), spec.fewest_rows + spec.horizon
+    if not (timelines := [spec.on_grid(each) for each in timelines if len(each) >= needed]):
+        raise DlzooError(f"To score this run on a series, give {needed} rows or more of it.")
+    spec.check_input(timelines)
+    return spec.examples(timelines, [(0, len(each)) for each in timelines])[0][0]
 
 
-def _once_begun(frame: "DataFrame") -> "DataFrame":
-    """From the row at which every column has had a value."""
-    return frame.loc[frame.ffill().dropna().index[0] :]
+@dataclass(frozen=True)
+class Roles:
+    """What the settings of the same names say of the columns."""
+
+    targets: list[str]
+    inputs: list[str]
+    known: list[str]
+    categorical: list[str]
+    date: str | None
+    group: str | None
+
+    def found_in(self, table: "Table", one_target: bool) -> tuple["Table", "Roles"]:
+        """With the table's own spelling of each name, and with whatever was left to be found."""
+        from dlzoo.data.readers.roles import is_numeric, with_notation
+        from dlzoo.data.readers.timeline import find_date, find_group, without_footnotes
+
+        targets, inputs, known, categorical = (
+            list(dict.fromkeys(map(table.column_named, names)))
+            for names in (self.targets, self.inputs, self.known, self.categorical)
+        )
+        named = list(dict.fromkeys(targets + inputs + known + categorical))
+        if both := [name for name in targets if name in known + categorical]:
+            raise DlzooError(
+                f"{both[0]} is a target, so it is numbers that are not known ahead. "
+                "Take it out of dataset.known and dataset.categorical."
+            )
+        group = self.group and (
+            table.column_named(self.group) if table.has(self.group) else self.group
+        )
+        filled = table[table.filled.sum(axis=1) > 1] if group else table  # less any footnotes
+        date = find_date(filled, named, group) if self.date == "auto" else self.date
+        if date and not group and (group := find_group(table.without_empty_rows(), date, named)):
+            log.info(
+                f"Dates repeat, and {group} tells their rows apart: taking dataset.group={group}"
+            )
+        targets = targets or _all_numbers(table, [date or "", group or "", *named], one_target)
+        inputs = [name for name in named if name not in targets]
+        rows = without_footnotes(table, targets + inputs, date)
+        worded = [name for name in inputs if name in categorical or not is_numeric(rows, name)]
+        numbers = [name for name in targets + inputs if name not in worded]
+        return with_notation(table, numbers), Roles(targets, inputs, known, worded, date, group)
+
+    def spec(self, date_format: str | None) -> TimelineSpec:
+        numbers = [name for name in self.targets + self.inputs if name not in self.categorical]
+        return TimelineSpec(
+            (0,),
+            "gaussian",
+            columns=numbers + self.categorical,
+            categories={name: [] for name in self.categorical},
+            date=self.date,
+            date_format=date_format,
+            group=self.group,
+        )
 
 
-def _windows(
-    frame: "DataFrame", spec: SeriesSpec, start: int, end: int
-) -> tuple[Split, np.ndarray]:
-    """The examples that forecast these rows, and when each one's first target falls."""
-    window, horizon = spec.shape[0], spec.values or 1
-    values, known = frame.ffill().to_numpy(), torch.tensor(frame.iloc[:, 0].notna().to_numpy())
-    # Views: example i is rows i to i + window, and the horizon after them.
-    examples = spec.standardised(values).unfold(0, window + horizon, 1).transpose(1, 2)
-    scorable = known[window:].unfold(0, horizon, 1).all(dim=1)  # a filled value is no target
-    rows = slice(start - window, max(end - window - horizon + 1, start - window))
-    kept = slice(None) if scorable[rows].all() else scorable[rows].numpy()
-    x, future = examples[rows][kept].split([window, horizon], dim=1)
-    pieces = zip(future[..., 0].split(10_000), x.split(10_000), strict=True)
-    y = torch.cat([spec.outputs_for(*piece) for piece in pieces])
-    return Split(x, y), frame.index.to_numpy()[window:][rows][kept]
-
-
-def _only_target(table: "Table", taken: list[str]) -> str:
-    from dlzoo.data.readers.roles import is_numeric
+def _all_numbers(table: "Table", taken: list[str], only_one: bool) -> list[str]:
+    from dlzoo.data.readers.roles import ID_NAME, is_numeric
 
     used = {part.casefold() for name in taken for part in (name, *name.split("+"))}
     numeric = [c for c in table.names if c.casefold() not in used and is_numeric(table, c)]
-    if len(numeric) != 1:
+    numeric = [name for name in numeric if not ID_NAME.fullmatch(name)] or numeric
+    if not numeric or (only_one and len(numeric) > 1):
         raise DlzooError(
-            f"Name the column to forecast with dataset.target=COLUMN. "
+            f"Name the column to {'forecast' if only_one else 'watch'} with dataset.target=COLUMN. "
             f"{table.source} has: {', '.join(table.names)}."
         )
-    return numeric[0]
+    return numeric
 
 
-def _describe(frame: "DataFrame", date: str | None) -> None:
-    order = (
-        f"in order of {date}, {frame.index[0]} to {frame.index[-1]}" if date else "as they stand"
-    )
-    log.info(
-        f"Forecasting {frame.columns[0]} from {len(frame):,} rows {order.replace(' 00:00:00', '')}"
-    )
-    for name, count in frame.isna().sum().items():
+def _read(table: "Table", spec: TimelineSpec) -> tuple[TimelineSpec, list[Timeline]]:
+    """With every category that the table has, and the spelling of its dates."""
+    from dlzoo.data.readers.timeline import in_order, without_footnotes
+
+    table = without_footnotes(table, spec.columns, spec.date)
+    seen = {name: [c for c in table.categories(name)[1] if c] for name in spec.categories}
+    values = (spec := replace(spec, categories=seen)).values_of(table)
+    if (empty := np.isnan(values).all(axis=0)).any():
+        name = spec.columns[empty.argmax()]
+        raise DlzooError(f"Column {name} of {table.source} has no values. Choose another.")
+    orders, spelling = in_order(table, spec.date, spec.date_format, spec.group, values)
+    timelines = [Timeline(name, times, values[rows]).once_begun() for name, times, rows in orders]
+    if blank := [each.name for each in timelines if not len(each)]:
+        log.warning(f"Leaving out {spec.group} {few(blank)}, in which a column has no values")
+    timelines = sorted(filter(len, timelines), key=lambda each: each.name)
+    return replace(spec, date_format=spelling), timelines
+
+
+def _cuts(
+    timelines: list[Timeline], spec: TimelineSpec, val_size: float, test_size: float, wishes: Wishes
+) -> list[list[int]]:
+    """For each series, its first validation row and its first test row.
+
+    All are cut at the same dates, since one series' future tells much about another's.
+    """
+
+    def starts(count: int) -> list[int]:
+        test_start = training_count(count, test_size, "test_size")
+        return [training_count(test_start, val_size), test_start]
+
+    if (longest := max(map(len, timelines), default=0)) < 4 + 2 * wishes.horizon:
+        raise wishes.too_short(longest)
+    if spec.date is None:
+        return [starts(len(each)) if len(each) > 3 else [0, 0] for each in timelines]
+    times = np.unique(np.concatenate([each.times for each in timelines]))
+    lasts = times[np.array(starts(len(times))) - 1]
+    return [each.times.searchsorted(lasts, "right").tolist() for each in timelines]
+
+
+def _training(timelines: list[Timeline], cuts: list[list[int]]) -> list[Timeline]:
+    return [each[:cut] for each, (cut, _) in zip(timelines, cuts, strict=True) if cut]
+
+
+def _commonest(found: TimelineSpec, training: list[Timeline]) -> dict[str, list[str]]:
+    codes = np.concatenate([each.filled()[:, found.numbers :] for each in training]).astype(int)
+    each = zip(found.categories.items(), codes.T, strict=True)
+    return {name: commonest_categories(name, own, seen, False) for (name, seen), own in each}
+
+
+def _recoded(timelines: list[Timeline], found: TimelineSpec, spec: TimelineSpec) -> list[Timeline]:
+    """With each category's number in `spec`, in place of that in `found`."""
+    values = np.concatenate([each.values for each in timelines])
+    for column, (name, known) in enumerate(spec.categories.items(), start=spec.numbers):
+        numbers = np.array([*matched(found.categories[name], known), np.nan])
+        values[:, column] = numbers[np.nan_to_num(values[:, column], nan=-1).astype(int)]
+    parts = np.split(values, np.cumsum([*map(len, timelines)]))
+    return [replace(each, values=part) for each, part in zip(timelines, parts, strict=False)]
+
+
+def _digest(found: TimelineSpec, timelines: list[Timeline], with_dates: bool) -> str:
+    digest = hashlib.sha256(repr(found.categories).encode() if found.categories else b"")
+    for each in timelines:
+        digest.update(each.name.encode() + each.values.tobytes())
+        digest.update(each.times.astype("M8[ms]").tobytes() if with_dates else b"")
+    return digest.hexdigest()
+
+
+def _describe(spec: TimelineSpec, timelines: list[Timeline], doing: str) -> None:
+    from dlzoo.data.readers.dates import spelt
+
+    values = np.concatenate([each.values for each in timelines])
+    times = np.concatenate([each.times[[0, -1]] for each in timelines])
+    first, last = spelt(np.sort(times)[[0, -1]])
+    order = f"in order of {spec.date}, {first} to {last}" if spec.date else "as they stand"
+    log.info(f"{doing} from {len(values):,} rows {order}")
+    if spec.group:
+        log.info(f"  {spec.group}: {len(timelines):,} series ({few([t.name for t in timelines])})")
+    numbers = StoredRows(values[:, : spec.numbers], np.arange(len(values)))
+    Ranges.of(numbers).describe(spec.columns[: spec.numbers])
+    for name, known in spec.categories.items():
+        log.info(f"  {name}: {len(known)} categories ({few(known)})")
+    spec.describe_notation()
+    for name, count in zip(spec.columns, np.isnan(values).sum(axis=0), strict=True):
         if count:
-            log.info(f"{name} lacks {count:,} values: each takes the one before, and is not scored")
-
-
-def _fitted(training: np.ndarray, window: int, horizon: int) -> SeriesSpec:
-    spreads = np.where(training.std(axis=0) > 0, training.std(axis=0), 1)
-    steps = np.diff(training / spreads, axis=0).std(axis=0)
-    early, _, late = np.array_split(training / spreads, 3)
-    # A trend moves the mean; a random walk's steps are small beside the range that it covers.
-    steady = np.flatnonzero((abs(late.mean(axis=0) - early.mean(axis=0)) < 0.5) & (steps > 0.2))
-    return SeriesSpec(
-        (window, training.shape[1] + len(steady)),
-        "gaussian",
-        values=horizon,
-        centres=training.mean(axis=0).tolist(),
-        spreads=spreads.tolist(),
-        least_units=np.maximum(0.1 * steps, 1e-4).tolist(),
-        steady=steady.tolist(),
-    )
+            log.info(f"  {name} lacks {count:,} values: each takes the one before")

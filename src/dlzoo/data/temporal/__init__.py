@@ -1,0 +1,1 @@
+"""The arithmetic of time series: their pace, their calendar, their windows, and smoothing."""
