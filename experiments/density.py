@@ -61,7 +61,7 @@ def pair_correlations(sequences: list[str], letters: str) -> np.ndarray:
 
 def proteins(words: list[str], folder: Path, file: str) -> dict[str, float]:
     run = dlzoo.fit("dataset=alignment", f"dataset.path={file}", *words)
-    scores = run.evaluate(steps=3000)
+    scores = run.evaluate(steps=3000) | {"seconds of training": run.metrics["seconds"]}
     found = {"tracked log Z less AIS's": run.task.tracker.log_z - scores["log_z"]}
     found |= {"reverse less forward": scores["log_z_reverse"] - scores["log_z"]}
     if run.config.dataset.identity == 1:  # else the model is meant to differ from the file
@@ -70,7 +70,7 @@ def proteins(words: list[str], folder: Path, file: str) -> dict[str, float]:
         pairs = [pair_correlations(each, run.spec.letters) for each in (samples, known)]
         found["Pearson with all sequences"] = np.corrcoef(pairs)[0, 1]
         found["samples that are in the file"] = np.isin(samples, known).mean()
-    wanted = ("per_site", "missed", "pearson", "nearest", "copies", "drift")
+    wanted = ("seconds", "per_site", "missed", "pearson", "nearest", "copies", "drift")
     return found | {key: scores[key] for key in scores if any(word in key for word in wanted)}
 
 

@@ -12,3 +12,4 @@ model:
   categories: 2  # units in each categorical group
   unit_per_column: true  # of a table: binary, Potts, or Gaussian with a learnt variance
   init_std: 0.01
+  init_gain: 0  # with discrete visible units, raises init_std to this over √inputs

@@ -49,7 +49,8 @@ def test_scouts_remove_a_mode_that_the_chains_never_visit(persistent):
         np.save("x.npy", data.numpy())
         training = training_of(
             f"model=rbm dataset=arrays dataset.path=x.npy model.hidden=9 trainer.epochs=20 "
-            f"trainer.persistent={persistent} trainer.scouts={scouts} trainer.weight_decay=0"
+            f"trainer.persistent={persistent} trainer.scouts={scouts} trainer.weight_decay=0 "
+            "trainer.batch_size=16 trainer.schedule=linear"
         )
         training.model.load_state_dict(rbm.state_dict())
         training.run(Observer())

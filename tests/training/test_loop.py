@@ -100,3 +100,20 @@ def test_a_nan_is_reported_at_its_own_step():
 def test_too_high_a_rate_is_reported(settings):
     with pytest.raises(Diverged, match=r"lower trainer\.lr"):
         trained(settings)
+
+
+@pytest.mark.parametrize(("tolerance", "kept"), [(0, 2), (0.05, 4)])
+def test_the_last_epoch_within_the_tolerance_of_the_best_is_kept(tolerance, kept):
+    class Weights(Observer):
+        def epoch_ended(self, stage, row):
+            weights[row["epoch"]] = stage.model.weight.detach().clone()
+
+        def stage_ended(self, stage):
+            assert training.kept_row(stage)["epoch"] == kept
+
+    words = "model=rbm model.hidden=2 trainer.epochs=5 trainer.patience=9"
+    weights, training = {}, training_of(f"{words} trainer.tolerance={tolerance}")
+    scores = iter([-2, -1, -1.5, -1.02, -1.2])
+    training.monitor.scores = lambda *_: {"val/log_likelihood": next(scores)}
+    training.run(Weights())
+    assert torch.equal(training.model.weight, weights[kept])

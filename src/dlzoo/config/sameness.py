@@ -5,7 +5,20 @@ from typing import Any
 # A config that lacks one of these is the same as a config that sets it so.
 NEUTRAL: dict[str, Any] = {
     **dict.fromkeys(("rule", "keep_every", "class_weight", "folds", "group", "sheet", "test_path")),
-    **dict.fromkeys(("base_rates", "scouts", "restart", "fold", "seed", "tracking", "jumps"), 0),
+    **dict.fromkeys(
+        (
+            "base_rates",
+            "scouts",
+            "restart",
+            "fold",
+            "seed",
+            "tracking",
+            "jumps",
+            "tolerance",
+            "init_gain",
+        ),
+        0,
+    ),
     **{"unit_per_column": False, "known": [], "season": "auto", "forecast": "median"},
     **{"labels": None, "unlabelled": True, "consistency": "auto"},
     **{"consistency_step": 0.4, "entropy": 0.3},

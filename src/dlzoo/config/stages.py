@@ -39,6 +39,7 @@ class StageSettings(Section):
     # The defaults are for stored runs that lack these keys.
     updates: PositiveInt = 2000
     watch: Literal["chief", "nll"] = "chief"
+    tolerance: NonNegativeFloat = 0
     freeze: Names = []
     keep_every: PositiveInt | None = None
 

@@ -32,6 +32,7 @@ class RBM(Layer):
         categories: int = 2,
         layout: list[int] | None = None,
         unit_per_column: bool = False,
+        init_gain: float = 0.0,
     ) -> None:
         sizes = [hidden] if isinstance(hidden, int) else hidden
         if len(sizes) != 1:
@@ -42,6 +43,7 @@ class RBM(Layer):
         layout = layout if layout and unit_per_column else []
         visible = units_for(layout) if layout else units_named(visible_units, inputs, categories)
         hidden_type = units_named(hidden_units, sizes[0], categories)
+        init_std = max(init_std, init_gain / inputs**0.5) if visible.discrete else init_std
         super().__init__(inputs, sizes[0], visible, hidden_type, init_std)
         self.covariance = covariance_of(layout.count(0))
 

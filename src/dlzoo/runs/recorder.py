@@ -90,7 +90,8 @@ class Recorder(Checkpoints):
         self.kept_row = self.training.kept_row(stage)
         if at.best_weights is not None:
             log.info(
-                f"{stage.name}: keeping epoch {self.kept_row['epoch']}, the best on validation data"
+                f"{stage.name}: keeping epoch {self.kept_row['epoch']}, "
+                f"{'as good as ' * bool(stage.settings.tolerance)}the best on validation data"
             )
         if stage.model is not model:
             with torch.no_grad():

@@ -212,7 +212,7 @@ class Run:
             write_json(self._folder.evaluation, metrics)
             self._draw(figures)
         except OSError as error:  # the run may be somebody else's, or on a read-only disk
-            log.warning(f"The scores are not saved in {self._folder.evaluation}: {error.strerror}")
+            log.warning(f"The results are not saved in {self.path}: {error.strerror}")
         return metrics
 
     def _draw(self, figures: Figures) -> None:
@@ -220,7 +220,10 @@ class Run:
 
         with drawing_any_text():
             for name, figure in figures:
-                self._folder.require_no_links()
+                if (
+                    self._folder.figures.is_symlink()
+                ):  # in somebody else's run, it may lead anywhere
+                    raise OSError(0, "its folder of figures is a link")
                 self._folder.figures.mkdir(exist_ok=True)
                 write_figure(figure, self._folder.figures / name, self._config.figure_format)
 

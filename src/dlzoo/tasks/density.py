@@ -62,7 +62,7 @@ class Density(WithLikelihood, Reconstruct):
     # Scoring
 
     def measure(self, split: Split) -> Scores:
-        return self._tracked(split, QUICK) | super().measure(split)
+        return super().measure(split) | self._tracked(split, QUICK)
 
     def final_scores(self, split: Split, name: str) -> Scores:
         scores = super().final_scores(split, name)

@@ -13,8 +13,10 @@ def adapted(config: schema.Config, data: Data) -> schema.Config:
     if values["model"].get("hidden") == "auto":
         values["model"]["hidden"] = _hidden(config, len(data.inputs), data.spec)
     trainer = values["trainer"]
-    least = 64 if config.model.name == "rbm" else 16  # it has as many chains as a batch has rows
-    batch_size = _power_of_two(0.7 * math.sqrt(len(data.inputs)), least, 1024)
+    root = math.sqrt(len(data.inputs))
+    batch_size = _power_of_two(0.7 * root, 16, 1024)
+    if config.model.name == "rbm":  # it has as many chains as a batch has rows
+        batch_size = max(batch_size, _power_of_two(3 * root, 64, 256))
     for stage in (trainer, trainer.get("pretrain", {}), trainer.get("finetune", {})):
         if (given := stage.get("batch_size")) == "auto":
             stage["batch_size"] = batch_size
@@ -31,7 +33,7 @@ def _hidden(config: schema.Config, examples: int, spec: Spec) -> list[int]:
         return [width, width // 2, min(max(round(math.sqrt(inputs)), 2), 30, inputs)]
     if name == "rbm":  # with too many units for its examples, it learns them by heart
         wanted = 4 * inputs / len(spec.site_letters) if spec.site_letters else 2 * inputs
-        return [_power_of_two(min(wanted, examples / 16), 32, 512)]
+        return [_power_of_two(min(max(wanted, 64), examples / 16), 32, 512)]
     if name == "mlp" and spec.is_flat:  # a third layer helps to fit the sharp bends in tables
         return [max(width, 128)] * 3
     return [width, width]

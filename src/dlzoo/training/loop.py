@@ -162,7 +162,9 @@ class Training:
         if at.best_weights is None:
             return rows[-1]
         costs = [stage.scored.ranking.cost(str(at.watched), row[str(at.watched)]) for row in rows]
-        return rows[costs.index(at.best_score)]
+        limit = at.best_score + stage.settings.tolerance
+        as_good = [row for row, cost in zip(rows, costs, strict=True) if cost < limit]
+        return as_good[-1] if as_good else rows[costs.index(at.best_score)]
 
     def is_finite(self) -> bool:
         return all(math.isfinite(p.detach().sum()) for p in self.model.parameters())
@@ -248,9 +250,10 @@ class Training:
         cost = stage.scored.ranking.cost(at.watched, row[at.watched])
         optimization.end_epoch(cost)
         at.epochs_since_best += 1
+        if stage.settings.patience and cost < at.best_score + stage.settings.tolerance:
+            at.best_weights = copy.deepcopy(stage.model.state_dict())
         if stage.settings.patience and cost < at.best_score:
             at.best_score, at.epochs_since_best = cost, 0
-            at.best_weights = copy.deepcopy(stage.model.state_dict())
         return row
 
     def _diverged(self, stage: Stage, symptom: str) -> Diverged:

@@ -35,7 +35,7 @@ def read_fasta(path: Path, encoding: str) -> list[Record]:
     with reading_text(path, encoding) as file:
         for number, line in enumerate(map(str.strip, file), start=1):
             if line.startswith(">"):
-                entries.append((number, line.lstrip(">").strip(), []))
+                entries.append((number, line[1:].strip(), []))
             elif line and line[0] not in ";#":
                 if not entries:
                     raise DlzooError(

@@ -49,10 +49,13 @@ def filled_table(spec: "TableSpec", raw: Any, fill: Fill) -> Any:
     gaps, guesses = guessed(spec, expecting_gaps(spec).store(raw), fill)
     if hasattr(raw, "columns"):
         return _filled_frame(spec, raw, gaps, guesses)
-    whole = np.array(raw.toarray() if hasattr(raw, "toarray") else raw, guesses.dtype)
+    given = np.asarray(
+        raw.toarray() if hasattr(raw, "toarray") else raw, object if spec.categories else None
+    )
+    whole = given.astype(guesses.dtype)
     whole[gaps.reshape(whole.shape)] = guesses[gaps]
-    is_float = not spec.categories and np.asarray(raw).dtype.kind == "f"
-    return whole.astype(np.asarray(raw).dtype) if is_float else whole
+    holds_guesses = given.dtype.kind == "f" or not spec.missing  # whole numbers have no NaN
+    return whole.astype(given.dtype) if holds_guesses else whole
 
 
 def rounded(spec: "TableSpec", place: int, guess: float) -> float:
