@@ -8,6 +8,7 @@ every step of a season. The baselines are computed here, without dlzoo.
 """
 
 import argparse
+import math
 import tempfile
 import warnings
 from collections.abc import Callable
@@ -17,11 +18,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 from tables import installed
 
 from dlzoo.config.compose import compose
+from dlzoo.data.splits import Data
 from dlzoo.reporting.console import log
 from dlzoo.runs.building import prepare
+from dlzoo.tasks.forecast import Forecast
 from dlzoo.training.loop import Observer
 
 
@@ -159,7 +163,18 @@ def trained(series: pd.Series, words: list[str]) -> dict[str, float]:
             compose(["model=lstm", "dataset=series", f"dataset.path={path}", *words])
         )
     training.run(Observer())
+    check_against_cut_series(series, training.task, training.data)
     return training.task.report(training.data)
+
+
+@torch.no_grad()
+def check_against_cut_series(series: pd.Series, task: Forecast, data: Data) -> None:
+    """What is scored is what a user would get, who had only the rows before each origin."""
+    spec, scored = task.spec, task.in_own_units(task.outcome(data.test))["prediction"]
+    for number in np.linspace(0, len(data.test) - 1, 5).astype(int):
+        x = spec.store(series[series.index < data.test_times[number]].rename_axis("date"))
+        found = spec.answers(task.model(spec.prepare(x)), x)
+        np.testing.assert_allclose(found, scored[number, :, 0], rtol=1e-4, atol=1e-4)
 
 
 def main() -> None:
@@ -184,12 +199,19 @@ def main() -> None:
         naive, ets = best_naive(y, seasons, horizon), smoothing(y, seasons[0], horizon)
         own = runs.filter(regex="baseline/(?!smoothing)").min(axis=1)[0]
         assert np.isclose(own, naive, rtol=1e-4), f"dlzoo has {own}, not {naive}"
+        decimals = max(0, 3 - math.floor(math.log10(naive)))
         ratios.append([mae.mean() / other for other in (alone, naive, ets)])
-        print(
-            f"| {name} | {len(y):,} | {mae.mean():.4g} ± {mae.std():.2g} | {alone:.4g} "
-            f"| {naive:.4g} | {ets:.4g} | {runs['test/coverage'].mean():.0%} |",
-            flush=True,
+        mean, spread, *others = (
+            f"{x:.{decimals}f}" for x in (mae.mean(), mae.std(), alone, naive, ets)
         )
+        cells = (
+            name,
+            f"{len(y):,}",
+            f"{mean} ± {spread}",
+            *others,
+            f"{runs['test/coverage'].mean():.0%}",
+        )
+        print(f"| {' | '.join(cells)} |", flush=True)
     print(
         "MAE over each baseline's: mean",
         np.mean(ratios, 0).round(3),

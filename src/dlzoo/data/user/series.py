@@ -71,28 +71,31 @@ def series(
     spec = stored or replace(found, categories=_commonest(found, _training(timelines, cuts)))
     recoded = _recoded(timelines, found, spec)
     if not stored:
-        _describe(
-            spec, timelines, f"{'Forecasting' if forecasts else 'Watching'} {few(roles.targets)}"
-        )
-        spec = (for_forecasts if forecasts else for_anomalies)(
-            spec, _training(recoded, cuts), wishes
-        )
+        doing, fitted = ("Forecasting", for_forecasts) if forecasts else ("Watching", for_anomalies)
+        _describe(spec, timelines, f"{doing} {few(roles.targets)}")
+        spec = fitted(spec, _training(recoded, cuts), wishes)
+        if short := [each.name for each in timelines if len(each) < spec.fewest_rows]:
+            log.warning(f"Leaving out {spec.group} {few(short)}: under {spec.fewest_rows} rows")
+        if forecasts and not val_size:
+            log.warning("With no validation rows, the network may overfit, and intervals be narrow")
     spec = replace(spec, digest=_digest(found, timelines, spec.uses_dates))
+    return _split(spec, recoded, cuts, wishes)
 
-    if not stored and (short := [t.name for t in timelines if len(t) < spec.fewest_rows]):
-        log.warning(f"Leaving out {spec.group} {few(short)}, with under {spec.fewest_rows} rows")
-    gridded = [spec.on_grid(each) for each in recoded]
-    ends = [
-        [0, *(len(spec.on_grid(each[: cut + 1])) - (cut < len(each)) for cut in own), len(whole)]
-        for each, whole, own in zip(recoded, gridded, cuts, strict=True)
-    ]
+
+def _split(
+    spec: TimelineSpec, timelines: list[Timeline], cuts: list[list[int]], wishes: Wishes
+) -> Data:
+    def on_grid(timeline: Timeline, cut: int) -> int:
+        return len(spec.on_grid(timeline[: cut + 1])) - (cut < len(timeline))
+
+    each = zip(timelines, cuts, strict=True)
+    ends = [[0, *(on_grid(t, cut) for cut in (*own, len(t)))] for t, own in each]
     splits = [[(end[n], end[n + 1]) for end in ends] for n in range(3)]
-    (train, _), (val, _), (test, times) = parts = spec.examples(gridded, *splits)
+    parts = spec.examples([*map(spec.on_grid, timelines)], *splits)
     for stretches, (examples, _) in zip(splits, parts, strict=True):
         if not len(examples) and any(end > start for start, end in stretches):
             raise wishes.too_short(max(map(len, timelines)))
-    if forecasts and not (stored or len(val)):
-        log.warning("With no validation rows, the network may overfit and its intervals be narrow.")
+    (train, _), (val, _), (test, times) = parts
     return Data(spec, train, val, test, times, poolable=False)
 
 
@@ -119,7 +122,7 @@ class Roles:
     def found_in(self, table: "Table", one_target: bool) -> tuple["Table", "Roles"]:
         """With the table's own spelling of each name, and with whatever was left to be found."""
         from dlzoo.data.readers.roles import is_numeric, with_notation
-        from dlzoo.data.readers.timeline import find_date, find_group, without_footnotes
+        from dlzoo.data.readers.timeline import find_date, find_group, parts_of, without_footnotes
 
         targets, inputs, known, categorical = (
             list(dict.fromkeys(map(table.column_named, names)))
@@ -131,15 +134,11 @@ class Roles:
                 f"{both[0]} is a target, so it is numbers that are not known ahead. "
                 "Take it out of dataset.known and dataset.categorical."
             )
-        group = self.group and (
-            table.column_named(self.group) if table.has(self.group) else self.group
-        )
+        group = self.group and "+".join(parts_of(table, self.group))
         filled = table[table.filled.sum(axis=1) > 1] if group else table  # less any footnotes
         date = find_date(filled, named, group) if self.date == "auto" else self.date
         if date and not group and (group := find_group(table.without_empty_rows(), date, named)):
-            log.info(
-                f"Dates repeat, and {group} tells their rows apart: taking dataset.group={group}"
-            )
+            log.info(f"Dates repeat, so each {group} is taken as a series: dataset.group={group}")
         targets = targets or _all_numbers(table, [date or "", group or "", *named], one_target)
         inputs = [name for name in named if name not in targets]
         rows = without_footnotes(table, targets + inputs, date)
@@ -179,7 +178,7 @@ def _read(table: "Table", spec: TimelineSpec) -> tuple[TimelineSpec, list[Timeli
     from dlzoo.data.readers.timeline import in_order, without_footnotes
 
     table = without_footnotes(table, spec.columns, spec.date)
-    seen = {name: [c for c in table.categories(name)[1] if c] for name in spec.categories}
+    seen = {name: sorted(filter(None, table.categories(name)[1])) for name in spec.categories}
     values = (spec := replace(spec, categories=seen)).values_of(table)
     if (empty := np.isnan(values).all(axis=0)).any():
         name = spec.columns[empty.argmax()]

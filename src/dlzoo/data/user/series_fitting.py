@@ -22,7 +22,7 @@ from dlzoo.errors import DlzooError
 MOST_STEPS = 24  # that a network reads, unless dataset.window says otherwise
 LEAST_MISS = 1e-4  # standard deviations; a series may be forecast exactly
 KNEE = 0.5  # of the least value. A lower one would make a later 0 a far greater shock
-LOG_GAIN = 0.99
+LOG_GAIN = 0.99  # of the plain misses, which those of a logarithm must stay below
 Kind = TypeVar("Kind", bound=TimelineSpec)
 log = logging.getLogger(__name__)
 
@@ -65,9 +65,7 @@ def for_forecasts(read: TimelineSpec, training: list[Timeline], wishes: Wishes) 
     times = [each.times for each in training]
     gridded = [spec.on_grid(each) for each in training]
     if absent := sum(map(len, gridded)) - sum(map(len, training)):
-        log.info(
-            f"  {absent:,} training rows are absent between dates, and count as missing values"
-        )
+        log.info(f"  {absent:,} dates are absent from the training rows, and count as missing")
     lows = np.array([np.fmin.reduce(each.values[:, : spec.targets]) for each in training])
     spec = replace(spec, signed=(lows < 0).ravel().tolist(), knees=[0.0] * spec.targets)
     if not len(spec.origins(gridded, [(0, len(each)) for each in gridded])[0]):
