@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 from dlzoo.data.specs.forecasting import SeriesSpec
 from dlzoo.data.specs.timelines import TimelineSpec
@@ -80,6 +81,8 @@ def anomalies(
     below.plot(times[own], scores[own], color="black", linewidth=1)
     below.axhline(usual, color="C3", linestyle=":", label="99% of validation scores are lower")
     below.set(ylabel="anomaly", yscale="log")
+    below.yaxis.set_major_formatter("{x:g}")
+    below.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.4)))
     _date_axis(below, times)
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
     return figure
