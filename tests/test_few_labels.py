@@ -146,7 +146,7 @@ def test_consistency_follows_the_gradient_of_its_written_cost():
         {"step": 0.4, "ramp": 1.0, "fit": 1.0, "waited": 0.0},
     )
     state = {name: torch.tensor(number) for name, number in numbers.items()}
-    rule.load_state_dict(state | {"early": early, "recent": early})
+    rule.load_state_dict(state | dict.fromkeys(("early", "labelled", "recent"), early))
     logits = model(probe := x.clone().requires_grad_())
     classes = torch.cat([y, logits[2:].argmax(dim=1)])
     [g] = torch.autograd.grad(F.cross_entropy(logits, classes), probe)

@@ -14,7 +14,7 @@ from matplotlib.ticker import PercentFormatter
 from dlzoo.runs.weights import write_weights
 
 LABELS, DRAWS = (100, 1000), range(5)
-MLP, DBN = "model=mlp dataset=mnist", "model=dbn dataset=mnist"
+MLP, DBN = "model=mlp dataset=mnist dataset.val_size=0", "model=dbn dataset=mnist"
 
 with tempfile.TemporaryDirectory() as folder:
     # So few labels leave none for validation, so every draw pretrains on the same 60,000 images.
@@ -23,7 +23,8 @@ with tempfile.TemporaryDirectory() as folder:
     pretrained = f"{DBN} trainer.pretrain.epochs=0 init_from={weights}"
     METHODS = {
         "dropout MLP": f"{MLP} trainer.consistency=0 trainer.epochs=4 model.input_dropout=0.5",
-        "pretraining": f"{pretrained} trainer.finetune.consistency=0 trainer.finetune.epochs=2",
+        "pretraining": f"{pretrained} trainer.finetune.consistency=0 trainer.finetune.epochs=2 "
+        "trainer.finetune.lr=0.002",
         "consistency": f"{MLP} trainer.epochs=16",
         "both": pretrained,
     }
@@ -33,7 +34,11 @@ with tempfile.TemporaryDirectory() as folder:
             done = train(f"{METHODS[method]} dataset.labels={count} dataset.seed={draw}")
             each.append(done.task.score(done.data.test, "test")["test/error"])
         spread = f"{statistics.mean(each):.2%} ± {statistics.stdev(each):.2%}"
-        print(f"{method}, {count} labels: {spread}, of", *(f"{error:.2%}" for error in each))
+        print(
+            f"{method}, {count} labels: {spread}, of",
+            *(f"{error:.2%}" for error in each),
+            flush=True,
+        )
 
 figure, axes = panels(1, width=6)
 for method in METHODS:

@@ -150,3 +150,12 @@ def test_a_run_stores_scores_samples_and_fills_in():
 def test_one_hidden_layer_is_refused():
     with pytest.raises(DlzooError, match="two hidden layers or more"):
         DBM(4, [3])
+
+
+@pytest.mark.parametrize("model", ["dbm model.hidden=[6,4]", "conv_rbm model.channels=3"])
+def test_unlabelled_colour_images_give_pictures_codes_and_samples(model):
+    x = np.random.default_rng(0).integers(256, size=(30, 3, 7, 7), dtype=np.uint8)
+    run = dlzoo.fit(*f"model={model} device=cpu trainer.epochs=2".split(), data=x)
+    assert (run.path / "figures/reconstructions.png").exists()
+    assert run.decode(run.encode(x)).shape == x.shape
+    assert run.sample(2, steps=3).shape == (2, 3, 7, 7)

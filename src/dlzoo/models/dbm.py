@@ -113,7 +113,8 @@ class DBM(Reconstructor):
         return torch.cat([v, second], dim=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        assert self.classifier is not None
+        if self.classifier is None:
+            return super().forward(x)
         return self.classifier(self.classifier_inputs(x))
 
     def unroll(self) -> None:
