@@ -120,3 +120,16 @@ dbn_mnist_unperturbed:
   published: {Hinton & Salakhutdinov 2006: 0.012}
 dbn_mnist_best:
   published: {Hinton & Salakhutdinov 2006: 0.012}
+
+dbm_binarized_mnist:
+  settings: model=dbm dataset=binarized_mnist
+  metric: test/log_likelihood_bound
+  published: &dbm {Salakhutdinov & Hinton 2009: -84.62}
+dbm_mnist_best:
+  metric: test/log_likelihood_bound
+  published: *dbm
+dbm_mnist:
+  settings: model=dbm dataset=mnist
+  published: {Salakhutdinov & Hinton 2009: 0.0095}
+conv_dbn_mnist:
+  settings: model=conv_dbn dataset=mnist

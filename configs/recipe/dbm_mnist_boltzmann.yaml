@@ -4,15 +4,17 @@ dataset:
   val_size: 1000  # enough to watch; hold out more to compare settings
 model:
   input_dropout: 0.1
+  dropout: 0.1
 trainer:
   pretrain:
-    epochs: 3
-  epochs: 10
+    epochs: 6
+  epochs: 2  # longer joint training made the top layer idle, and the classifier no better
   batch_size: 100
-  lr: 0.003
-  upper_scale: 0.1
+  mean_field_steps: 10
+  lr: 0.0003
+  upper_scale: 0.3
   finetune:
-    epochs: 16
+    epochs: 36
     batch_size: 250
     adversarial: 1.5
     clean: false
