@@ -8,12 +8,12 @@ defaults:
   - optional recipe: ${model}_${dataset}_${trainer}  # tuned values for this pairing
   - experiment: null
 
-seed: 0
+seed: 0  # for the first weights, the shuffling and all other random draws
 device: auto  # cpu, cuda or cuda:N; auto takes CUDA where there is one
 precision: auto  # float32 or bfloat16; auto takes bfloat16 where the hardware has it and it pays
-output_dir: null  # a new folder under outputs/
-data_dir: null  # $DLZOO_DATA, else the user's cache folder
-init_from: null  # a run folder, or an .npz or .safetensors file
+output_dir: null  # the run folder. null makes a new one under outputs/
+data_dir: null  # where data sets are kept. null is $DLZOO_DATA, or else your cache folder
+init_from: null  # take the first weights from a run folder, or an .npz or .safetensors file
 figure_format: png  # pdf or svg writes each picture in that format too
 
 # Distortions of the training images, each drawn anew from ± its value.

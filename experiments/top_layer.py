@@ -2,7 +2,7 @@
 
 python experiments/top_layer.py RUN
 
-With the top units held at their means over the data, what is left is an RBM. It is not trained again.
+With the top units held at their means, what is left is an RBM. It is not trained again.
 """
 
 import sys

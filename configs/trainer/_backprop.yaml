@@ -7,12 +7,12 @@ optimizer:
   _target_: torch.optim.AdamW
 warmup: 0.03
 weight_decay: 0.01
-label_smoothing: 0
-class_weight: null  # balanced makes every class count alike, however rare it is
-adversarial: 0  # length of the worst small change to each example, which is learnt too
-clean: true  # with adversarial, whether the unchanged example is still learnt
-consistency: auto  # weight of the cost on unlabelled examples; auto is 1 if most are so, else 0
-consistency_step: 0.4  # its changes to an example, as a share of the distance to a neighbour
-entropy: 0.3  # its reward for sure predictions
+label_smoothing: 0  # the share of each label that is spread over all classes
+class_weight: null  # balanced makes a rare class count as much as a common one
+adversarial: 0  # also learn each example after a step of this length that raises its loss most
+clean: true  # false learns only those moved examples
+consistency: auto  # the weight of the cost on unlabelled examples. auto is 1 if most have no label, else 0
+consistency_step: 0.4  # how far that cost moves an example, as a share of the distance to a neighbour
+entropy: 0.3  # how much that cost rewards sure predictions
 base_rates: false  # for text: start the output biases at the tokens' frequencies
 restart: 0  # for text: the chance that a window starts from a zero state
