@@ -92,7 +92,7 @@ def test_a_tables_unlabelled_rows_reach_preprocessing_and_pretraining(caplog):
     assert len(data.pool) - len(data.train) == 160
     assert data.spec.categories["ward"] == ["e", "n", "s"] and data.spec.centres[0] > 7
     assert [stage.examples for stage in training.stages] == [len(data.pool)] * 3
-    without = data_of(f"{table} dataset.unlabelled=false")
+    without = data_of(f"{table} dataset.use_unlabelled=false")
     assert without.pool is None and without.test.y.equal(data.test.y)
 
     run = dlzoo.fit(*QUICK.split(), *table.split())

@@ -10,7 +10,8 @@ val_size: 0.15  # of the examples that are not in the test split
 test_size: 0.2
 test_path: null  # a separate file that is the test split
 labels: null  # keep the labels of only this many examples, and leave the others unlabelled
-unlabelled: true  # learn from examples with no target too; or false, or the path of more of them
+unlabelled: null  # the path of more examples, which have no target
+use_unlabelled: true  # false leaves out the examples that have no target
 folds: null  # for cross-validation, how many
 fold: 0  # which of them is the test split, from 0
 group: null  # an array in the same file; examples with equal values stay in one split

@@ -1,6 +1,7 @@
 """The deep Boltzmann machine against enumeration of all its states."""
 
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -159,3 +160,11 @@ def test_unlabelled_colour_images_give_pictures_codes_and_samples(model):
     assert (run.path / "figures/reconstructions.png").exists()
     assert run.decode(run.encode(x)).shape == x.shape
     assert run.sample(2, steps=3).shape == (2, 3, 7, 7)
+
+
+@pytest.mark.parametrize("name", ["dbm", "conv_dbn"])
+def test_they_export_to_onnx(command, name):
+    pytest.importorskip("onnxruntime")
+    run = Path(__file__).parents[1] / "fixtures/format_1" / name
+    command("export", f"run={run}", "output=net.onnx")  # which checks the file's answers
+    assert Path("net.onnx").exists()

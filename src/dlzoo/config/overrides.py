@@ -30,6 +30,7 @@ PATH_KEYS = (
     "output",
     "dataset.path",
     "dataset.test_path",
+    "dataset.unlabelled",
 )
 # So do columns' names, and lists of them.
 NAME_KEYS = (

@@ -20,7 +20,7 @@ NEUTRAL: dict[str, Any] = {
         0,
     ),
     **{"unit_per_column": False, "known": [], "season": "auto", "forecast": "median"},
-    **{"labels": None, "unlabelled": True, "consistency": "auto"},
+    **{"labels": None, "unlabelled": None, "use_unlabelled": True, "consistency": "auto"},
     **{"consistency_step": 0.4, "entropy": 0.3},
     **{"freeze": [], "missing": [], "clean": True, "copies": "together", "hidden_units": "binary"},
 }

@@ -94,7 +94,8 @@ class BuiltInArguments(Section):
     folds: Annotated[int, Field(ge=2)] | None = None
     fold: NonNegativeInt = UNSET
     labels: PositiveInt | None = None
-    unlabelled: bool | str = UNSET
+    unlabelled: str | None = None
+    use_unlabelled: bool = UNSET
 
 
 class Choice(Target):

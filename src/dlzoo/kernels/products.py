@@ -52,7 +52,8 @@ def reusing_weights(uses: int = 1) -> Iterator[None]:
 
 def affine(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x @ weight + bias, for x (batch, inputs) and a weight (inputs, outputs)."""
-    if (prepared := _prepared.get()) is not None and not torch.is_grad_enabled():
+    prepared = None if torch.compiler.is_compiling() else _prepared.get()
+    if prepared is not None and not torch.is_grad_enabled():
         weight, bias = _ready(weight, x, prepared), None if bias is None else bias.to(x.dtype)
     elif x.dtype is torch.bfloat16 and not torch.is_autocast_enabled(x.device.type):
         weight, bias = weight.to(x.dtype), None if bias is None else bias.to(x.dtype)

@@ -64,7 +64,7 @@ class DBM(Reconstructor):
         Each layer in turn takes μˡ = σ(bˡ + μˡ⁻¹·Wˡ⁻¹ + Wˡ·μˡ⁺¹), which can only raise the bound.
         """
         W, b, steps = list(self.weights), list(self.biases), steps or self.mean_field_steps
-        mu = [v.flatten(1), *(v.new_full((len(v), size), 0.5) for size in self.sizes[1:])]
+        mu = [v.flatten(1), *(v.new_full((v.shape[0], size), 0.5) for size in self.sizes[1:])]
         from_visible = affine(mu[0], W[0], b[1])  # which never changes
         with reusing_weights(steps):
             for _ in range(steps):

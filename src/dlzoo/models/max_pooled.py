@@ -63,7 +63,7 @@ class MaxPooled(Units):
     def odds(self, drive: Tensor) -> tuple[Tensor, Tensor]:
         """exp(drive) as rows, and its sum over each block as maps."""
         odds = drive.clamp(-LARGEST_DRIVE, LARGEST_DRIVE).exp_()
-        return odds, F.avg_pool2d(self.as_maps(odds), self.pool, divisor_override=1)
+        return odds, F.avg_pool2d(self.as_maps(odds), self.pool) * self.pool**2
 
     def times_blocks(self, rows: Tensor, maps: Tensor) -> Tensor:
         """Each unit's value times that of its block."""

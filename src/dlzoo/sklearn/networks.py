@@ -96,7 +96,7 @@ class _Stack(BaseEstimator):
         changes |= {} if held else {"trainer.finetune.patience": None}
         config = configured(model, changes | {"seed": seed}, PARAMETERS)
         alike = weights is None or weights.min() == weights.max()
-        splitting = Splitting(held, 0, seed, "together", unlabelled=True)
+        splitting = Splitting(held, 0, seed, "together", use_unlabelled=True)
         data = as_data(X, y, task, splitting, known, None if alike else weights)
         training = build_training(adapted(config, data), data)
         training.run(Printer(self))

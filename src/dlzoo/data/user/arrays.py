@@ -83,7 +83,7 @@ def from_arrays(
         known = have_labels(y, task)
         if y.dtype.kind in "OU" and max(map(len, y.tolist())) > 1:  # a and A may be letters to read
             y = in_one_case(y, "labels", stored)
-    if isinstance(splitting.unlabelled, str):
+    if splitting.unlabelled:
         more, _, _ = examples_and_targets(
             read_arrays(Path(splitting.unlabelled)), splitting.unlabelled, None
         )

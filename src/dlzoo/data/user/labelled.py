@@ -88,7 +88,7 @@ def with_test_file(data: Data, spec: Spec, path: Path, settings: dict[str, Any])
         raise no_targets(path, spec, settings.get("target"))
     if data.groups and spec.named and not holds_arrays(path):
         _refuse_shared(_table(path, spec, [], **header), settings["group"], data.groups)
-    known, new = (row_hashes(_blocks(split)) for split in (data.train, test))
+    known, new = (row_hashes(_blocks(split)) for split in (data.inputs, test))
     if copies := np.isin(new, known).sum():
         log.warning(f"{copies:,} of the {len(test):,} examples in {path} equal a training example")
     of_file = _digest(path)

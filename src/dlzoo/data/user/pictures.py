@@ -85,7 +85,7 @@ def from_pictures(
     if labels is not None and labels.shape != (len(x),):
         raise DlzooError(f"There are {len(x):,} images, but the labels have shape {labels.shape}.")
     known = None if labels is None else have_labels(labels, "classification")
-    if isinstance(splitting.unlabelled, str):
+    if splitting.unlabelled:
         more = read_pictures(picture_files(Path(splitting.unlabelled)), shape, deep_white)
         x, labels, known = put_first(more, x, labels, known)
     rows, y, fields = split_with_targets(x, labels, "classification", splitting, None, last, known)

@@ -202,7 +202,7 @@ def _split(
             f"The data has {len(fingerprints)} sequences, and needs {FEWEST_SEQUENCES} or more. "
             "To forecast a few long ones, use dataset=series."
         )
-    if isinstance(splitting.unlabelled, str):
+    if splitting.unlabelled:
         raise DlzooError(
             "For sequences, dataset.unlabelled takes no file. Put the unlabelled ones among the "
             "others, with an empty target or -1."

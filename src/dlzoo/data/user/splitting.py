@@ -28,7 +28,8 @@ class Splitting:
     folds: int | None = None
     fold: int = 0
     labels: int | None = None
-    unlabelled: bool | str = False
+    unlabelled: str | None = None
+    use_unlabelled: bool = False
 
     def rows(
         self,
@@ -80,7 +81,7 @@ class Splitting:
         parts = self.rows(StoredRows(x, used), strata, int((used >= end).sum()), of_used)
         train, val, test = (used[part] for part in parts)
         others = np.flatnonzero(~known[: None if self.folds else end])
-        if len(others) and not self.unlabelled:
+        if len(others) and not self.use_unlabelled:
             log.info(f"Leaving out {len(others):,} unlabelled examples")
             others = others[:0]
         if self.labels:

@@ -83,13 +83,13 @@ def from_table(
     """Load, split, and fit the preprocessing. A run's `stored` spec is applied as it is."""
     loaded = _loaded(cells, wishes, stored)
     del cells  # which take twice the room of x
-    if isinstance(splitting.unlabelled, str):
+    if splitting.unlabelled:
         loaded = _with_unlabelled_file(loaded, Path(splitting.unlabelled), wishes.group)
     x, known, groups = loaded.x, loaded.known, loaded.groups
     rows, y, fields = split_with_targets(
         _caseless(loaded), loaded.targets, wishes.task, splitting, stored, 0, known, groups
     )
-    used = slice(None) if splitting.unlabelled or known.all() else known
+    used = slice(None) if splitting.use_unlabelled or known.all() else known
     digest, content_digest = _digests(loaded, used, y, fields)
     spec = stored or _fitted(loaded, rows.pool, fields)
     for place, (name, names) in zip(spec.categorical, spec.categories.items(), strict=True):

@@ -54,7 +54,7 @@ def split_with_targets(
         known: which rows have a target, if not all.
     """
     if targets is None:
-        if splitting.labels or isinstance(splitting.unlabelled, str):
+        if splitting.labels or splitting.unlabelled:
             raise DlzooError("dataset.labels and dataset.unlabelled are for data that has targets.")
         return splitting.with_pool(x, np.ones(x.shape[0], bool), None, last, groups), None, {}
     known = np.ones(x.shape[0], bool) if known is None else known
