@@ -42,7 +42,7 @@ def reconstruction_error(x, weight, visible_bias, hidden_bias):
 def with_dlzoo(precision, x, hidden, batch_size, persistent, k=1):
     data = Data(Spec(x.shape[1:], "binary"), Split(x), Split(x[:0]), Split(x[:0]))
     settings = f"epochs=1 batch_size={batch_size} persistent={persistent} lr=0.05 gibbs_steps={k}"
-    settings += " momentum=0.9"  # as on the plain side
+    settings += " momentum=0.9 tracking=0"  # as on the plain side
     settings = [f"model.hidden={hidden}", *(f"trainer.{setting}" for setting in settings.split())]
     seconds, training = dlzoo_epochs(data, "model=rbm", f"precision={precision}", *settings)
     return seconds, *training.model.parameters()

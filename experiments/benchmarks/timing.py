@@ -23,6 +23,8 @@ from dlzoo.runs.recorder import Recorder
 from dlzoo.runtime.device import has_bfloat16
 from dlzoo.training.loop import Training
 
+REST = 0.2  # seconds, in which the threads of the last contender's libraries stop spinning
+
 
 def announce(device: torch.device | None = None) -> None:
     if any(name in os.environ for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")):
@@ -43,7 +45,13 @@ def race(
     contenders: dict[str, Callable[[], float]], rounds: int, warm_up: bool = True
 ) -> dict[str, float]:
     """The median of the seconds that each contender reports."""
-    seconds = [{name: run() for name, run in contenders.items()} for _ in range(warm_up + rounds)][
+
+    def after_a_rest(run: Callable[[], float]) -> float:
+        time.sleep(REST)
+        return run()
+
+    turns = range(warm_up + rounds)
+    seconds = [{name: after_a_rest(run) for name, run in contenders.items()} for _ in turns][
         warm_up:
     ]
     return {name: statistics.median(row[name] for row in seconds) for name in contenders}

@@ -75,7 +75,7 @@ def test_every_recipe_for_a_data_set_is_valid(name):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ("model=dbm", "Did you mean rbm or dbn"),
+        ("model=lsmt", "Did you mean lstm"),
         ("recipe=typo", "no recipe 'typo'"),
         ("sead=1", "Did you mean seed"),
         ("model.hiden=5", "Did you mean model.hidden"),

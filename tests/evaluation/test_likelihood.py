@@ -166,5 +166,5 @@ def test_evaluate_says_when_forward_and_reverse_ais_disagree(command, monkeypatc
 def test_binarisation_is_recorded_and_grey_data_gets_a_warning(command, how):
     run = dlzoo.fit("model=rbm", "model.hidden=3", "trainer.epochs=0", f"dataset.binarize={how}")
     output = command("evaluate", f"run={run.path}")
-    assert output.split()[-2:] == ["binarisation", how]
+    assert ["binarisation", how] in map(str.split, output.splitlines())
     assert ("not true likelihoods" in output) == (how == "none")

@@ -88,8 +88,8 @@ def test_failures_are_recorded_with_their_tracebacks_and_the_rest_go_on(command,
 
 
 def test_a_mistyped_value_stops_all_but_an_unlucky_pairing_only_itself(command):
-    with pytest.raises(SystemExit, match="no model 'dbm'"):
-        command("train", "-m", "model=mlp,dbm", "output_dir=s")
+    with pytest.raises(SystemExit, match="no model 'dbx'"):
+        command("train", "-m", "model=mlp,dbx", "output_dir=s")
     assert not Path("s").exists()
     with pytest.raises(SystemExit, match=r"1 of 4 jobs failed:\n.*needs images"):
         command(

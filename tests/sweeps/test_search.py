@@ -103,11 +103,11 @@ def test_a_shared_study_knows_its_data_by_content(command):
     assert "2 trials: 2 finished" in command(*words, "dataset.path=moved.npy", "trials=2")
 
 
-def test_an_rbm_is_ranked_by_the_highest_pseudo_likelihood(command):
+def test_an_rbm_is_ranked_by_the_highest_likelihood(command):
     output = command(
         "search", "model=rbm", "model.hidden=8", "trainer.epochs=1", "trials=3", "output_dir=s"
     )
-    scores = [dlzoo.load(f"s/{n}").metrics["val/pseudo_likelihood_nats"] for n in range(3)]
+    scores = [dlzoo.load(f"s/{n}").metrics["val/log_likelihood"] for n in range(3)]
     assert f"Best on validation: trial {scores.index(max(scores))}," in output
 
 
