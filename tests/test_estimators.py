@@ -112,3 +112,11 @@ def test_an_example_of_no_weight_is_as_if_absent():
     x, y, model = PIXELS[:60], np.arange(60) % 3, DBNClassifier([4], **QUICK, random_state=0)
     weighted = model.fit(x, y, sample_weight=np.arange(60) < 45).predict_proba(x)
     np.testing.assert_array_equal(weighted, model.fit(x[:45], y[:45]).predict_proba(x))
+
+
+def test_the_rbm_takes_none_of_the_likelihood_recipe():
+    """It stands in for scikit-learn's, so it is plain PCD-1 from small weights."""
+    training = BernoulliRBM(50)._training(np.zeros((20, 50), np.float32), {})
+    [settings] = (stage.settings for stage in training.stages)
+    assert not (settings.jumps or settings.centred or settings.momentum or settings.warmup)
+    assert settings.gibbs_steps == 1 and training.model.weight.std() < 0.012

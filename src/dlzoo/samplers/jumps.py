@@ -5,6 +5,8 @@ from torch import Tensor
 
 from dlzoo.models.rbm import RBM
 
+MOST_EXAMPLES = 256  # each chain is compared with each of them
+
 
 def jumped(rbm: RBM, v: Tensor, examples: Tensor) -> Tensor:
     """One Metropolis-Hastings step of each chain, to a state near one of these examples.
@@ -13,7 +15,9 @@ def jumped(rbm: RBM, v: Tensor, examples: Tensor) -> Tensor:
     can be computed for any v, so the chains keep the RBM's distribution exactly.
     """
     units, precise = rbm.visible, rbm.weight.dtype
-    drives = rbm.visible_drive(rbm.hidden.sample(rbm.hidden_drive(examples))).to(precise)
+    drives = rbm.visible_drive(rbm.hidden.sample(rbm.hidden_drive(examples[:MOST_EXAMPLES]))).to(
+        precise
+    )
     offer = units.sample(drives[torch.randint(len(drives), (len(v),), device=v.device)]).to(v.dtype)
     states = torch.cat([v, offer]).to(precise)
     log_q = (states @ drives.T - units.log_partition(drives)).logsumexp(dim=1)

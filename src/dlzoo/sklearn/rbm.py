@@ -46,6 +46,8 @@ AS_SCIKIT_LEARN = {
     "trainer.centred": False,
     "trainer.patience": None,
     "trainer.tracking": 0,
+    "trainer.jumps": False,
+    "model.init_std": 0.01,
 }
 
 
