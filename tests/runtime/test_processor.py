@@ -35,7 +35,6 @@ def test_a_stored_run_never_brings_emulated_bfloat16(monkeypatch):
 def test_a_run_resumes_with_the_kernels_that_it_began_with(monkeypatch, tmp_path):
     settings = ["model=mlp", "dataset=digits", "model.hidden=[700,700]", "trainer.epochs=2"]
     monkeypatch.setattr(processor, "_at_hand", lambda: Kernels(False, True))
-    monkeypatch.setattr(processor, "has_avx512", lambda: True)
     whole = dlzoo.fit(*settings, "output_dir=whole")
     dlzoo.fit(*settings, "output_dir=cut")
     for name in ("metrics.json", "model.safetensors", "checkpoint.pt"):

@@ -114,7 +114,6 @@ def _takes_onednn(x: Tensor, weight: Tensor, batch: int) -> bool:
         and not torch.compiler.is_compiling()  # as for ONNX
         and _suits_onednn(weight, batch)
         and processor.kernels().onednn
-        and processor.has_avx512()  # without it, only packed weights beat MKL
         and not (torch.is_autocast_enabled("cpu") or _under_functorch())
     )
 

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-WITHOUT_AVX512 = ("SSE41", "AVX", "AVX2", "AVX2_VNNI")
-WITHOUT_VNNI = (*WITHOUT_AVX512, "AVX512_CORE")
+WITHOUT_VNNI = ("SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX512_CORE")
 WITHOUT_BFLOAT16 = (*WITHOUT_VNNI, "AVX512_CORE_VNNI")
 BFLOAT16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16")
 
@@ -63,11 +62,6 @@ def suited_to(processor: dict[str, Any], has_mkl: bool, limit: str = "") -> Kern
         onednn=has_mkl and any(maker in name for maker in ("amd", "hygon")),
         int8=has_mkl and bool(processor.get("avx2")),
     )
-
-
-@cache
-def has_avx512() -> bool:
-    return bool(_described().get("avx512_f")) and _limit().upper() not in WITHOUT_AVX512
 
 
 @cache

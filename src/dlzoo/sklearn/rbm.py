@@ -48,6 +48,7 @@ AS_SCIKIT_LEARN = {
     "trainer.tracking": 0,
     "trainer.jumps": False,
     "model.init_std": 0.01,
+    "model.init_gain": 0,
 }
 
 
