@@ -9,4 +9,5 @@ trainer:
   epochs: 170
   batch_size: 200
   gibbs_steps: 10
+  scouts: 600  # with the usual 32, so long a run grew a mode that they missed
   weight_decay: 0.01

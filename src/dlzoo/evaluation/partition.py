@@ -40,7 +40,7 @@ class Estimate:
 @flushing_subnormals()
 def exact_log_z(rbm: RBM, most: int | None = None) -> float | None:
     """By listing the states of the layer that has fewer, if that has no more than `most`."""
-    most = most or MOST_STATES
+    most = MOST_STATES if most is None else most
     layers = [
         (rbm.visible, rbm.visible_bias, rbm.hidden, rbm.hidden_drive),
         (rbm.hidden, rbm.hidden_bias, rbm.visible, rbm.visible_drive),
@@ -135,7 +135,7 @@ def reverse_ais_log_z(rbm: RBM, base: Base, v: Tensor, each: int, steps: int) ->
 
 def _values(units: Units, count: int, most: int) -> list[Tensor] | None:
     """Each variable's (values, width) states, if all together make no more than `most`."""
-    most = most or MOST_STATES
+    most = MOST_STATES if most is None else most
     values: list[Tensor] = []
     for kind, width in units.variables(count):
         if (own := kind.values(width)) is None or math.prod(map(len, values)) * len(own) > most:

@@ -1,0 +1,4 @@
+# @package _global_
+trainer:
+  finetune:
+    consistency_step: 0.15  # its classes overlap, so the usual step does harm
