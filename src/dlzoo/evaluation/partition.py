@@ -135,7 +135,6 @@ def reverse_ais_log_z(rbm: RBM, base: Base, v: Tensor, each: int, steps: int) ->
 
 def _values(units: Units, count: int, most: int) -> list[Tensor] | None:
     """Each variable's (values, width) states, if all together make no more than `most`."""
-    most = MOST_STATES if most is None else most
     values: list[Tensor] = []
     for kind, width in units.variables(count):
         if (own := kind.values(width)) is None or math.prod(map(len, values)) * len(own) > most:

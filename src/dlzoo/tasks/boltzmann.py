@@ -53,13 +53,13 @@ class Boltzmann(WithLikelihood):
         """log p(v) less its bound, by importance sampling of the odd layers. It errs low."""
         dbm, rbm, v = self.model, self.model.as_rbm(first=1), x.flatten(1)
         means, width = self._odd_means(v).clamp(1e-6, 1 - 1e-6), v.shape[1]
-        log_weights = []
+        drive, log_weights = means.logit(), []
         for _ in range(DRAWS):
             odd = rbm.visible.state_of(means)
             on_v, on_others = rbm.hidden_drive(odd).tensor_split([width], dim=1)
             of_v = (v * on_v).sum(dim=1) - dbm.visible.own_energy(v)
             log_p = odd @ rbm.visible_bias + of_v + F.softplus(on_others).sum(dim=1)
-            log_weights.append(log_p - rbm.visible.log_probability(odd, means.logit()))
+            log_weights.append(log_p - rbm.visible.log_probability(odd, drive))
         mean_weight = (torch.stack(log_weights).logsumexp(dim=0)) - x.new_tensor(DRAWS).log()
         return mean_weight - self.unnormalised(x)
 

@@ -55,13 +55,16 @@ class Batches:
 
     def order(self, epoch: int) -> tuple[Tensor, ...]:
         """The rows of each batch. They are drawn on the host, so that every device agrees."""
-        once = self.stage.settings.shuffle == "once"
-        shuffle = generator(self.seed, self.stage.name, 0 if once else epoch)
+        shuffle = self.shuffler(epoch)
         count = self.stage.examples
         if self.train.consecutive:  # only where the lanes begin is drawn
             start = torch.randint(count, (), generator=shuffle)
             return ((torch.cat(lanes(count, len(self.sizes))) + start) % count).split(self.sizes)
         return self.drawn(count, shuffle).split(self.sizes)
+
+    def shuffler(self, epoch: int) -> torch.Generator:
+        once = self.stage.settings.shuffle == "once"
+        return generator(self.seed, self.stage.name, 0 if once else epoch)
 
     def drawn(self, count: int, shuffle: torch.Generator) -> Tensor:
         """So many rows in a random order. With few labels, that takes several rounds of them."""

@@ -8,7 +8,6 @@ from torch import Tensor
 from dlzoo.config.schema import Augment
 from dlzoo.data.splits import Data
 from dlzoo.runtime import distributed
-from dlzoo.runtime.random import generator
 from dlzoo.training.batches import Batch, Batches
 from dlzoo.training.stage import Stage
 
@@ -25,8 +24,7 @@ class MixedBatches(Batches):
         self.labelled = max(share, FEWEST_LABELLED, distributed.ranks)
 
     def order(self, epoch: int) -> tuple[Tensor, ...]:
-        once = self.stage.settings.shuffle == "once"
-        shuffle = generator(self.seed, self.stage.name, 0 if once else epoch)
+        shuffle = self.shuffler(epoch)
         labelled = self.drawn(self.labelled * len(self.sizes), shuffle).split(self.labelled)
         others = torch.randperm(len(self.pool), generator=shuffle).split(self.sizes)
         return tuple(map(torch.cat, zip(labelled, others, strict=True)))

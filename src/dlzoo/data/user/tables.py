@@ -240,8 +240,9 @@ def _fitted(loaded: Loaded, training: np.ndarray, fields: dict[str, Any]) -> Tab
 
 def _digests(loaded: Loaded, used: Any, y: Tensor | None, fields: dict[str, Any]) -> list[str]:
     """With the targets as they are learnt, which stored runs check; and as the file has them."""
-    of_x, digests = hashlib.sha256(loaded.x[used].data), []
-    if len(loaded.x[used]) > loaded.known.sum():
+    x = loaded.x[used]
+    of_x, digests = hashlib.sha256(x.data), []
+    if len(x) > loaded.known.sum():
         of_x.update(loaded.known.tobytes())
     learnt = fields, None if y is None else y.numpy()
     for about, targets in (learnt, ({}, loaded.targets) if "values" in fields else learnt):
