@@ -165,8 +165,9 @@ def test_each_family_goes_through_every_command(
 
     command("evaluate", "run=run", "steps=20", "chains=4")
     scores = run._folder.evaluation.read_text()
-    same = {k: v for k, v in whole.metrics.items() if k != "seconds" and "/log_likel" not in k}
-    assert all(f'"{k}": {v}' in scores for k, v in same.items())  # annealing replaces those
+    for key, value in whole.metrics.items():
+        annealed = "/log_likel" in key and '"log_z_reverse"' in scores  # so estimated anew
+        assert key == "seconds" or f'"{key}": {"" if annealed else value}' in scores
     for name in ("predict", "encode"):
         if name == "predict" or name in run.abilities:
             command(name, "run=run", f"input={source}", f"output={name}.npy")

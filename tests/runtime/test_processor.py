@@ -25,6 +25,13 @@ def test_each_processor_gets_its_kernels(described, has_mkl, limit, bfloat16, on
     assert suited_to(described, has_mkl, limit)[:2] == (bfloat16, onednn)
 
 
+@pytest.mark.parametrize(
+    ("avx2", "has_mkl", "int8"), [(True, True, True), (False, True, False), (True, False, False)]
+)
+def test_8_bit_chains_need_avx2_and_mkl(avx2, has_mkl, int8):
+    assert suited_to({"avx2": avx2}, has_mkl).int8 == int8
+
+
 def test_a_stored_run_never_brings_emulated_bfloat16(monkeypatch):
     monkeypatch.setattr(processor, "_at_hand", lambda: Kernels(False, False))
     with processor.using_kernels(Kernels(True, True)):
